@@ -1,0 +1,166 @@
+"""Child processes that do not outlive their parent."""
+
+import contextlib
+import ctypes
+import os
+import pwd
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from config.launcher.errors import LaunchError
+
+START_TIMEOUT_SECONDS = 120
+# Longer than a lease, so a worker can finish the sends that it has begun.
+STOP_TIMEOUT_SECONDS = 35
+LEFTOVER_TIMEOUT_SECONDS = 5
+MAX_LOG_BYTES = 20 * 1024 * 1024
+POLL_SECONDS = 0.02
+PR_SET_PDEATHSIG = 1
+
+_prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+
+
+@dataclass
+class Process:
+    """One program in a process group of its own, with a log and a record of its id."""
+
+    name: str
+    command: Sequence[str | Path]
+    home: Path
+    environment: Mapping[str, str] | None = None
+    stop_signal: signal.Signals = signal.SIGTERM
+    options: Mapping[str, Any] = field(default_factory=dict)
+    _child: subprocess.Popen[bytes] | None = field(default=None, init=False)
+
+    @property
+    def log(self) -> Path:
+        return self.home / "logs" / f"{self.name}.log"
+
+    @property
+    def record(self) -> Path:
+        return self.home / "run" / f"{self.name}.pid"
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child else None
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    def start(self) -> None:
+        self.stop()
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        self.record.parent.mkdir(exist_ok=True)
+        with self.log.open("ab") as log:
+            self._child = subprocess.Popen(
+                self.command,
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                # Ctrl-C must reach only the parent, which stops its children in order.
+                start_new_session=True,
+                preexec_fn=self._die_with_parent,
+                **{"cwd": self.home, **self.options},
+            )
+        born = psutil.Process(self._child.pid).create_time()
+        self.record.write_text(f"{self._child.pid} {born} {self.stop_signal.value}")
+
+    def wait_until(self, ready: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + START_TIMEOUT_SECONDS
+        while not ready():
+            if not self.running:
+                raise LaunchError(f"{self.name} did not start: {self.last_words()} ({self.log})")
+            if time.monotonic() > deadline:
+                raise LaunchError(
+                    f"{self.name} was not ready within {START_TIMEOUT_SECONDS} s ({self.log})"
+                )
+            time.sleep(POLL_SECONDS)
+
+    def last_words(self) -> str:
+        lines = self.log.read_bytes()[-4096:].decode(errors="replace").strip().splitlines()
+        return lines[-1] if lines else "it said nothing"
+
+    def trim_log(self) -> None:
+        """Keep one older log. The file is emptied in place, as the child holds it open."""
+        with contextlib.suppress(FileNotFoundError):
+            if self.log.stat().st_size > MAX_LOG_BYTES:
+                self.log.with_suffix(".log.1").write_bytes(self.log.read_bytes())
+                os.truncate(self.log, 0)
+
+    def stop(self) -> None:
+        stop_together([self])
+
+    def _ask_to_stop(self) -> None:
+        if self._child:
+            self._child.send_signal(self.stop_signal)
+
+    def _finish(self, deadline: float) -> None:
+        if self._child is None:
+            return
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._child.wait(max(0, deadline - time.monotonic()))
+        _kill_group(self._child.pid)
+        self._child.wait()
+        self._child = None
+        self.record.unlink(missing_ok=True)
+
+    def _die_with_parent(self) -> None:
+        if _prctl:
+            _prctl(PR_SET_PDEATHSIG, self.stop_signal.value)
+
+
+def stop_together(processes: Iterable[Process]) -> None:
+    processes = list(processes)
+    deadline = time.monotonic() + STOP_TIMEOUT_SECONDS
+    for process in processes:
+        process._ask_to_stop()
+    for process in processes:
+        process._finish(deadline)
+
+
+def stop_leftovers(home: Path) -> None:
+    """End what a killed parent left running. The caller holds the home's lock."""
+    records = list(home.glob("run/*.pid"))
+    leftovers = []
+    for record in records:
+        with contextlib.suppress(psutil.Error, ValueError):
+            pid, born, stop_signal = record.read_text().split()
+            process = psutil.Process(int(pid))
+            # Ids are reused, so the time of birth must match too.
+            if abs(process.create_time() - float(born)) < 1:
+                leftovers.append(process)
+                process.send_signal(int(stop_signal))
+    deadline = time.monotonic() + LEFTOVER_TIMEOUT_SECONDS
+    while any(map(is_alive, leftovers)) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    for process in leftovers:
+        _kill_group(process.pid)
+    for record in records:
+        record.unlink()
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def unprivileged_user() -> pwd.struct_passwd | None:
+    """Whom to run a program as when it refuses root; None when we are not root."""
+    return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+
+
+def _kill_group(pid: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)

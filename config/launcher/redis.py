@@ -1,0 +1,34 @@
+"""A private Redis on loopback, with a password. It holds no facts, so it saves nothing."""
+
+from pathlib import Path
+
+from config.launcher.binaries import redis_program
+from config.launcher.ports import LOOPBACK, is_listening
+from config.launcher.processes import Process
+
+
+class Redis:
+    def __init__(self, home: Path, port: int, password: str) -> None:
+        self.home = home
+        self.port = port
+        self.password = password
+
+    @property
+    def url(self) -> str:
+        return f"redis://:{self.password}@{LOOPBACK}:{self.port}/0"
+
+    def start(self) -> Process:
+        # In a file, since a command line is visible to every user of the machine.
+        settings = self.home / "redis.conf"
+        settings.touch(mode=0o600)
+        settings.write_text(
+            f'bind {LOOPBACK}\nport {self.port}\nrequirepass "{self.password}"\nsave ""\n'
+        )
+        process = Process("redis", [redis_program(), settings], self.home)
+        process.start()
+        try:
+            process.wait_until(lambda: is_listening(LOOPBACK, self.port))
+        except BaseException:
+            process.stop()
+            raise
+        return process
