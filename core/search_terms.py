@@ -1,0 +1,88 @@
+"""Turns text into PostgreSQL search terms, and a search box's text into a query for them.
+
+PostgreSQL's own parser cannot split Chinese and drops `%` and `_`, so terms are made here and
+stored as a ready `tsvector` literal. No term holds a quote or a backslash, so none needs escaping.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+MAX_TERM_LENGTH = 40
+MAX_QUERY_TERMS = 32
+# A tsvector holds 1 MiB, and a character takes up to four bytes.
+MAX_INDEX_LENGTH = 200_000
+SEARCHED_FIELDS = ("title", "summary", "body")
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a space there does not end each word.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7af\U00020000-\U000323af"
+)
+# Vowel signs of Hebrew, Arabic and the Indic scripts, which `\w` leaves out.
+_MARKS = "\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
+_SYMBOLS = "$£¥\u20a0-\u20bf\u2600-\u27bf\U0001f300-\U0001faff"
+
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_WORD = re.compile(rf"[\w%{_MARKS}]+|[{_SYMBOLS}]")
+_JOINT = re.compile(r"(?=[%_])|(?<=[%_])(?=.)")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_TAG = re.compile(r"\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)|\{#.*?(?:#\}|\Z)", re.DOTALL)
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+
+
+def index_terms(*texts: str | None) -> str:
+    """The `tsvector` literal by which these texts are found."""
+    words, runs = _split(" ".join(filter(None, texts)))
+    terms = dict.fromkeys(word[:MAX_TERM_LENGTH] for word in words)
+    for word in words:
+        if "_" in word or "%" in word:
+            # Its tails too, so that "id" finds "order_id", and "%" finds "50%".
+            starts = (joint.start() for joint in _JOINT.finditer(word))
+            terms.update(dict.fromkeys(word[at : at + MAX_TERM_LENGTH] for at in starts))
+    for run in runs:
+        # Each character starts one term, so a single character is found as a prefix.
+        terms.update(dict.fromkeys(run[at : at + 2] for at in range(len(run))))
+    joined = " ".join(terms)[:MAX_INDEX_LENGTH].rstrip()
+    return "'" + joined.replace(" ", "' '") + "'" if joined else ""
+
+
+def template_terms(content: Mapping[str, Any], data: Mapping[str, Any] | None) -> str:
+    """`index_terms` for template source: its fixed text, and the `data` that its tags name."""
+    source = "\n".join(content.get(field) or "" for field in SEARCHED_FIELDS)
+    tags = " ".join(tag for tag in _TAG.findall(source) if not tag.startswith("{#"))
+    named = set(re.findall(r"\w+", tags))
+    return index_terms(_TAG.sub(" ", source), *_QUOTED.findall(tags), *texts_in(data, named))
+
+
+def texts_in(value: Any, keys: Collection[str] | None = None) -> Iterator[str]:
+    """Each text and number in a JSON value; with `keys`, only those reached through them."""
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            if keys is None or key in keys:
+                yield from texts_in(inner, keys)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from texts_in(inner, keys)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
+def query_terms(text: str, *, any_word: bool = False) -> str:
+    """The `tsquery` literal that asks for every word of `text`; empty when it has none."""
+    words, runs = _split(text)
+    terms = [f"'{word[:MAX_TERM_LENGTH]}':*" for word in words]
+    for run in runs:
+        pairs = [f"'{run[at : at + 2]}'" for at in range(len(run) - 1)]
+        terms += pairs or [f"'{run}':*"]
+    return (" | " if any_word else " & ").join(list(dict.fromkeys(terms))[:MAX_QUERY_TERMS])
+
+
+def _split(text: str) -> tuple[list[str], list[str]]:
+    """The words of spaced scripts and the runs of unspaced ones, without case or accents."""
+    if text.isascii():
+        return _WORD.findall(text.lower()), []
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    text = unicodedata.normalize("NFC", bare)
+    return _WORD.findall(_UNSPACED_RUN.sub(" ", text)), _UNSPACED_RUN.findall(text)
