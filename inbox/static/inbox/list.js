@@ -1,0 +1,169 @@
+// Draws a feed as an endless list.
+
+import { el, icon, iconButton, isWebUrl, notice, redraw } from "./dom.js";
+import { timeAgo } from "./strings.js";
+
+export class MessageList {
+  #feed;
+  #strings;
+  #onAction;
+  #rows = new WeakMap();
+  #expanded = new Set();
+  #list = el("ul", { class: "messages", onkeydown: (event) => this.#moveFocus(event) });
+  #foot = el("div", { class: "foot" });
+  element = el("div", { class: "scroller", tabindex: "-1" }, this.#list, this.#foot);
+  #nearEnd = new IntersectionObserver(
+    (entries) => entries.some((entry) => entry.isIntersecting) && this.#feed.loadMore(),
+    { root: this.element, rootMargin: "200px" },
+  );
+
+  constructor(feed, strings, onAction) {
+    this.#feed = feed;
+    this.#strings = strings;
+    this.#onAction = onAction;
+  }
+
+  draw() {
+    const active = this.element.getRootNode().activeElement;
+    const place = [...this.#list.children].findIndex((row) => row.contains(active));
+    const rows = this.#feed.messages.map((message) => this.#rowOf(message));
+    // Rows that stay are left in place, which keeps their focus, selection and scroll position.
+    const staying = new Set(rows);
+    for (const row of [...this.#list.children]) if (!staying.has(row)) row.remove();
+    rows.forEach((row, index) => {
+      if (this.#list.children[index] !== row) this.#list.insertBefore(row, this.#list.children[index]);
+    });
+    if (place >= 0 && !active.isConnected) {
+      const row = rows[Math.min(place, rows.length - 1)];
+      const same = row?.querySelector(`[data-focus="${active.dataset.focus}"]`);
+      (same ?? row?.querySelector(".open") ?? this.element).focus();
+    }
+    for (const time of this.#list.querySelectorAll("time")) {
+      time.textContent = timeAgo(time.dateTime, this.#strings);
+    }
+    this.#list.setAttribute("aria-busy", this.#feed.status === "loading");
+    redraw(this.#foot, this.#ending());
+    this.#nearEnd.disconnect();
+    if (this.#feed.status === "ready") this.#nearEnd.observe(this.#foot);
+  }
+
+  #ending() {
+    const { status, messages, nextPage, filter } = this.#feed;
+    const strings = this.#strings;
+    const button = (label, onclick) => el("button", { class: "button", "data-focus": "more", onclick }, label);
+    if (status === "failed") {
+      return notice("alert", strings.failed, button(strings.retry, () => this.#feed.load()));
+    }
+    if (nextPage) return button(strings.more, () => this.#feed.loadMore());
+    if (messages.length) return null;
+    if (status !== "ready") return el("div", { class: "spinner", role: "img", "aria-label": strings.loading });
+    if (filter.q) return notice("search", strings.noResults);
+    if (filter.archived) return notice("archive", strings.emptyArchive);
+    return notice("tray", strings.empty, el("span", {}, strings.emptyHint));
+  }
+
+  #rowOf(message) {
+    if (!this.#rows.has(message)) this.#rows.set(message, this.#row(message));
+    return this.#rows.get(message);
+  }
+
+  #row(message) {
+    const strings = this.#strings;
+    const expanded = this.#expanded.has(message.id);
+    const row = el(
+      "li",
+      { class: "message", part: "message", "data-unread": !message.read, "data-expanded": expanded },
+      avatar(message),
+      el(
+        "div",
+        { class: "content" },
+        el(
+          "button",
+          { class: "open", "data-focus": "open", dir: "auto", onclick: () => this.#open(message, row) },
+          !message.read && el("span", { class: "spoken" }, `${strings.unreadOnly}: `),
+          message.title,
+        ),
+        message.summary && el("p", { class: "summary", dir: "auto" }, message.summary),
+        message.body && el("p", { class: "body", dir: "auto" }, message.body),
+        picture(message.image_url, "picture"),
+        message.card && this.#card(message),
+        el(
+          "div",
+          { class: "meta" },
+          message.priority === "urgent" && el("span", { class: "urgent" }, strings.urgent),
+          message.sender?.name && el("span", {}, message.sender.name),
+          el("time", { datetime: message.sent_at }),
+        ),
+      ),
+      this.#tools(message),
+    );
+    return row;
+  }
+
+  #tools(message) {
+    const tool = (name, change, attributes) =>
+      iconButton(name, this.#strings[name], () => this.#feed.change(message, change), attributes);
+    const mark = message.read ? "unread" : "read";
+    return el(
+      "div",
+      { class: "tools" },
+      tool(mark, mark, { "data-focus": "mark" }),
+      !message.archived && tool("snooze", "snoozed"),
+      message.archived ? tool("unarchive", "unarchived") : tool("archive", "archived"),
+      tool("delete", "deleted"),
+    );
+  }
+
+  #card(message) {
+    const { title, text, image_url, fields, buttons } = message.card;
+    const button = ({ label, url, value }) => {
+      const action = url ? { type: "url", param: url } : { type: "button", param: value };
+      return el("button", { class: "button", onclick: () => this.#act(message, action) }, label);
+    };
+    const field = ({ label, value }) => el("div", {}, el("dt", {}, label), el("dd", {}, value));
+    return el(
+      "div",
+      { class: "card" },
+      title && el("strong", {}, title),
+      text && el("p", {}, text),
+      picture(image_url, "picture"),
+      fields?.length && el("dl", {}, fields.map(field)),
+      buttons?.length && el("div", { class: "buttons" }, buttons.map(button)),
+    );
+  }
+
+  #open(message, row) {
+    if (row.toggleAttribute("data-expanded")) this.#expanded.add(message.id);
+    else this.#expanded.delete(message.id);
+    this.#act(message, message.action);
+  }
+
+  #act(message, action) {
+    if (!message.read) this.#feed.change(message, "read");
+    if (action) this.#onAction(message, action);
+  }
+
+  #moveFocus(event) {
+    const sibling = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" }[event.key];
+    if (!sibling) return;
+    event.preventDefault();
+    event.target.closest("li")[sibling]?.querySelector(".open").focus();
+  }
+}
+
+function avatar({ icon_url, sender, priority }) {
+  const initial = sender?.name && [...sender.name][0].toUpperCase();
+  const kind = initial ? "person" : priority;
+  return el(
+    "div",
+    { class: "avatar", "data-kind": kind, "aria-hidden": "true" },
+    initial || icon(priority === "urgent" ? "alert" : "bell"),
+    picture(icon_url ?? sender?.avatar_url),
+  );
+}
+
+function picture(src, className) {
+  const onerror = (event) => event.target.remove();
+  const attributes = { class: className, alt: "", loading: "lazy", referrerpolicy: "no-referrer" };
+  return isWebUrl(src) && el("img", { ...attributes, onerror, src });
+}
