@@ -1,0 +1,81 @@
+"""Every setting of an installation. The launcher reads this too, so it loads no Django."""
+
+import os
+from ipaddress import IPv4Network, IPv6Network
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from dotenv import dotenv_values
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
+
+DEFAULT_HOME = ".notify"
+GENERATED_FILE = "generated.env"
+
+T = TypeVar("T")
+
+
+class WrongSetting(Exception):
+    """A setting that Notify cannot start with. The message names it."""
+
+
+def _split_commas(value: Any) -> Any:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value
+
+
+def _url_with(*schemes: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if value and value.partition("://")[0] not in schemes:
+            raise ValueError(f"must be a URL that starts with {schemes[0]}://")
+        return value
+
+    return AfterValidator(check)
+
+
+CommaList = Annotated[list[T], NoDecode, BeforeValidator(_split_commas)]
+HttpUrl = Annotated[str, _url_with("https", "http"), AfterValidator(lambda url: url.rstrip("/"))]
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="NOTIFY_", env_ignore_empty=True, extra="ignore")
+
+    # Places
+    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())] = Path(
+        DEFAULT_HOME
+    )
+    database_url: Annotated[str, _url_with("postgresql", "postgres")] = Field("", repr=False)
+    database_pool_size: int = Field(20, ge=2)
+    redis_url: Annotated[str, _url_with("redis", "rediss")] = Field("", repr=False)
+    public_url: HttpUrl = "http://127.0.0.1:8000"
+    flower_url: HttpUrl = ""
+
+    # Safety
+    secret_key: str = Field("", repr=False)
+    old_secret_keys: CommaList[str] = Field([], repr=False)
+    allowed_networks: CommaList[IPv4Network | IPv6Network] = []
+    delivery: Literal["live", "capture"] = "live"
+    deliver_only_to: CommaList[str] = []
+    debug: bool = False
+
+    # Workers
+    loop_time_limit_seconds: PositiveFloat = 10
+    broker_connect_timeout_seconds: PositiveFloat = 10
+    shutdown_grace_seconds: PositiveFloat = 30
+
+    # Observability
+    sentry_dsn: str = Field("", repr=False)
+
+
+def load_environment() -> Environment:
+    """Read the variables, then `.env`, then what the first start generated in the home."""
+    home = os.environ.get("NOTIFY_HOME") or dotenv_values(".env").get("NOTIFY_HOME") or DEFAULT_HOME
+    try:
+        return Environment(_env_file=(Path(home).expanduser() / GENERATED_FILE, ".env"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        reason = first["msg"].removeprefix("Value error, ")
+        raise WrongSetting(f"NOTIFY_{str(first['loc'][0]).upper()}: {reason}") from None
+    except SettingsError as error:
+        raise WrongSetting(str(error)) from None

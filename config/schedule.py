@@ -1,0 +1,24 @@
+"""What beat schedules. A tick only finds work, so one that is late is dropped unrun."""
+
+from typing import Any
+
+from config.environment import Environment
+from config.queues import BULK_QUEUE
+
+MINUTE = 60
+HOUR = 3600
+
+
+def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
+    ticks: list[tuple[str, float, str]] = [
+        # Task, seconds between runs, queue.
+        ("core.tasks.forget_old_keys", HOUR, BULK_QUEUE),
+    ]
+    return {
+        task: {
+            "task": task,
+            "schedule": seconds,
+            "options": {"queue": queue, "expire_seconds": max(round(seconds), 2)},
+        }
+        for task, seconds, queue in ticks
+    }

@@ -1,0 +1,148 @@
+"""Django's settings. All that an operator can change comes from `config.environment`."""
+
+from psycopg.conninfo import conninfo_to_dict
+
+from config.environment import Environment, load_environment
+
+NOTIFY: Environment = load_environment()
+
+SECRET_KEY = NOTIFY.secret_key
+SECRET_KEY_FALLBACKS = NOTIFY.old_secret_keys
+DEBUG = NOTIFY.debug
+ALLOWED_HOSTS = ["*"]
+
+INSTALLED_APPS = [
+    "unfold",
+    "unfold.contrib.filters",
+    "unfold.contrib.forms",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.staticfiles",
+    "django_celery_beat",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    # Notify's own, from the ground floor up.
+    "core",
+    "channels",
+    "channels.ledger",
+    "outbox",
+    "inbox",
+    "notify.accounts",
+    "notify.preferences",
+    "notify.recipients",
+    "notify.templates",
+    "notify.sending",
+    "notify.imports",
+    "notify.broadcasts",
+    "notify.workflows",
+    "notify.events",
+    "notify.console",
+]
+
+MIDDLEWARE = [
+    "core.api.middleware.RequestMiddleware",
+    "django.middleware.security.SecurityMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "core.admin.middleware.OperatorMiddleware",
+]
+
+ROOT_URLCONF = "config.urls"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+_database = conninfo_to_dict(NOTIFY.database_url)
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": _database.pop("dbname", "notify"),
+        "USER": _database.pop("user", ""),
+        "PASSWORD": _database.pop("password", ""),
+        "HOST": _database.pop("host", ""),
+        "PORT": _database.pop("port", ""),
+        "CONN_HEALTH_CHECKS": True,
+        # PgBouncer in transaction mode cannot keep a cursor open between transactions.
+        "DISABLE_SERVER_SIDE_CURSORS": True,
+        "OPTIONS": {
+            "connect_timeout": 5,
+            **_database,
+            "pool": {
+                "min_size": 1,
+                "max_size": NOTIFY.database_pool_size,
+                "timeout": 5,
+                "max_idle": 60,
+                # The pool's reconnect delay doubles until this passes. Keeping it short means
+                # that work resumes within seconds of a long outage.
+                "reconnect_timeout": 4,
+            },
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+TIME_ZONE = "UTC"
+STATIC_URL = "/static/"
+LOGIN_URL = "admin:login"
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+# Views and the ASGI router cap each route's body themselves.
+DATA_UPLOAD_MAX_MEMORY_SIZE = None
+
+# Browsers call the recipient routes from the app's own pages. They carry no cookies.
+CORS_URLS_REGEX = r"^/api/v1/(messages|preferences|addresses|im|users)(/|$)"
+CORS_ALLOW_ALL_ORIGINS = True
+CORS_ALLOW_HEADERS = [
+    "authorization",
+    "content-type",
+    "last-event-id",
+    "x-recipient",
+    "x-request-id",
+]
+CORS_EXPOSE_HEADERS = ["retry-after", "x-request-id"]
+
+REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "core.api.openapi.OperationSchema"}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Notify",
+    "DESCRIPTION": "One call puts a message in a person's inbox and delivers it on their channels.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "POSTPROCESSING_HOOKS": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
+
+UNFOLD = {"SITE_TITLE": "Notify", "SITE_HEADER": "Notify", "SITE_URL": "/api/docs"}

@@ -1,0 +1,32 @@
+from django.contrib import admin
+from django.urls import include, path, re_path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from core.api.failures import unknown_route
+
+api = [
+    path("", include("notify.sending.urls")),
+    path("", include("inbox.urls")),
+    path("", include("core.urls")),
+    path("", include("channels.urls")),
+    path("", include("channels.ledger.urls")),
+    path("", include("outbox.urls")),
+    path("", include("notify.accounts.urls")),
+    path("", include("notify.recipients.urls")),
+    path("", include("notify.preferences.urls")),
+    path("", include("notify.templates.urls")),
+    path("", include("notify.imports.urls")),
+    path("", include("notify.broadcasts.urls")),
+    path("", include("notify.workflows.urls")),
+    path("", include("notify.events.urls")),
+]
+
+urlpatterns = [
+    path("api/v1/", include(api)),
+    path("api/schema", SpectacularAPIView.as_view(), name="schema"),
+    path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
+    re_path(r"^api/", unknown_route),
+    path("admin/", admin.site.urls),
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+]

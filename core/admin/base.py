@@ -1,0 +1,147 @@
+"""The base of every admin page: an operator sees only their apps, and big tables stay quick."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, reduce
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.paginator import Paginator
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext_lazy as _
+from unfold.admin import ModelAdmin
+
+from core.admin.access import app_ids_for, apps_for, is_installation_operator
+from core.errors import NotifyError
+from core.models import App
+from core.vocabulary import Role
+
+MAX_COUNTED_ROWS = 10_000
+
+
+class CappedPaginator(Paginator):
+    """Counting millions of rows takes seconds. Past the cap, narrow the filters."""
+
+    @cached_property
+    def count(self) -> int:
+        rows: Any = self.object_list
+        return int(rows.order_by().values("pk")[:MAX_COUNTED_ROWS].count())
+
+
+class AppFilter(admin.SimpleListFilter):
+    title = _("app")
+    parameter_name = "app"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        self.app_path = model_admin.app_path
+        return [(str(app.pk), app.code) for app in apps_for(request)]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        chosen = self.value() or ""
+        return queryset.filter(**{self.app_path: chosen}) if chosen.isdecimal() else queryset
+
+
+class AppScopedAdmin(ModelAdmin):
+    """Give an action that changes rows `permissions=["operate"]`."""
+
+    app_path = "app"  # The lookup from this model to its app.
+    write_role = Role.EDITOR
+    paginator = CappedPaginator
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    list_per_page = 50
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        rows: QuerySet[Any] = super().get_queryset(request)
+        if is_installation_operator(request):
+            return rows
+        # An action on a list reaches only rows that the operator may change.
+        role = self.write_role if request.method == "POST" else Role.VIEWER
+        return rows.filter(**{f"{self.app_path}__in": app_ids_for(request, role)})
+
+    def app_id_of(self, row: Model) -> int:
+        *steps, last = self.app_path.split("__")
+        return int(reduce(getattr, steps, row).serializable_value(last))
+
+    def has_role(self, request: HttpRequest, role: Role, row: Any = None) -> bool:
+        if is_installation_operator(request):
+            return True
+        allowed = app_ids_for(request, role)
+        if row is not None and not isinstance(row, Model):  # Unfold's buttons pass an id.
+            row = self.get_object(request, str(row))
+            return row is not None and self.app_id_of(row) in allowed
+        return self.app_id_of(row) in allowed if row is not None else bool(allowed)
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_role(request, Role.VIEWER, obj)
+
+    def has_operate_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_role(request, self.write_role, obj)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_operate_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_operate_permission(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_operate_permission(request, obj)
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        return [AppFilter, *super().get_list_filter(request)]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        fields = list(super().get_readonly_fields(request, obj))
+        is_fixed = obj is not None and self.app_path == "app" and "app" not in fields
+        return [*fields, "app"] if is_fixed else fields
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        related = db_field.related_model
+        if related is App:
+            kwargs["queryset"] = apps = apps_for(request, self.write_role)
+            if len(apps) == 1:
+                kwargs["initial"] = apps[0]
+        elif hasattr(related, "app"):
+            allowed = app_ids_for(request, self.write_role)
+            kwargs["queryset"] = related._default_manager.filter(app__in=allowed)
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        # One by one, so that each is audited and its app's cache is renewed.
+        for row in queryset:
+            self.delete_model(request, row)
+
+
+class ReadOnlyAdmin(AppScopedAdmin):
+    """Rows that only actions may change."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@contextmanager
+def errors_as_messages(request: HttpRequest) -> Iterator[None]:
+    """Show an action's refusal on the next page."""
+    try:
+        yield
+    except NotifyError as error:
+        messages.error(request, error.message)
+
+
+def as_code(value: Any) -> SafeString:
+    """A JSON value, readable and escaped."""
+    text = json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    return format_html('<pre style="white-space:pre-wrap;overflow-wrap:anywhere">{}</pre>', text)

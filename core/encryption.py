@@ -1,0 +1,56 @@
+"""Secrets at rest. The newest `NOTIFY_SECRET_KEY` seals; it and the old ones open."""
+
+import json
+from base64 import urlsafe_b64encode
+from functools import cache
+from typing import Any
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django import forms
+from django.conf import settings
+from django.db import models
+from django.utils.crypto import salted_hmac
+
+from core.errors import NotifyError
+
+
+class UnreadableSecret(NotifyError):
+    default_message = (
+        "A stored secret was sealed with another key. Add that key to NOTIFY_OLD_SECRET_KEYS."
+    )
+
+
+@cache
+def _cipher(*keys: str) -> MultiFernet:
+    derived = (salted_hmac("notify.at-rest", "", key, algorithm="sha256").digest() for key in keys)
+    return MultiFernet([Fernet(urlsafe_b64encode(key)) for key in derived])
+
+
+def seal(value: Any) -> str:
+    return _cipher(settings.SECRET_KEY).encrypt(json.dumps(value).encode()).decode()
+
+
+def unseal(token: str) -> Any:
+    cipher = _cipher(settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
+    try:
+        return json.loads(cipher.decrypt(token))
+    except InvalidToken:
+        raise UnreadableSecret from None
+
+
+class EncryptedField(models.Field):
+    """Any JSON value, stored sealed. The audit log leaves such fields out."""
+
+    empty_strings_allowed = False
+
+    def db_type(self, connection: Any) -> str:
+        return "text"
+
+    def from_db_value(self, value: str | None, expression: Any, connection: Any) -> Any:
+        return None if value is None else unseal(value)
+
+    def get_prep_value(self, value: Any) -> str | None:
+        return None if value is None else seal(value)
+
+    def formfield(self, *args: Any, **kwargs: Any) -> Any:
+        return super().formfield(**{"form_class": forms.JSONField, **kwargs})

@@ -1,0 +1,19 @@
+from core.models.app import ApiKey, App, AppSetting, Membership
+from core.models.audit import AuditRecord
+from core.models.idempotency import IdempotencyKey
+from core.models.notification import Attachment, Notification, Snapshot
+from core.models.recipient import Address, Recipient
+
+__all__ = [
+    "Address",
+    "ApiKey",
+    "App",
+    "AppSetting",
+    "Attachment",
+    "AuditRecord",
+    "IdempotencyKey",
+    "Membership",
+    "Notification",
+    "Recipient",
+    "Snapshot",
+]

@@ -1,0 +1,106 @@
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models, transaction
+from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+
+from core.encryption import EncryptedField
+
+HIDDEN = "(hidden)"
+
+
+@dataclass
+class Actor:
+    """Who is acting in this request: `key:<name>` or `user:<login>`."""
+
+    name: str
+    is_audited: bool = True
+    has_record: bool = False
+
+
+current_actor: ContextVar[Actor | None] = ContextVar("current_actor", default=None)
+
+
+class AuditRecord(models.Model):
+    """One change. A trigger refuses updates and deletes."""
+
+    app = models.ForeignKey(
+        "core.App", models.DO_NOTHING, null=True, db_constraint=False, db_index=False
+    )
+    actor = models.TextField(_("who"))
+    action = models.TextField(_("action"))
+    subject = models.TextField(_("subject"))
+    before = models.JSONField(_("before"), null=True, encoder=DjangoJSONEncoder)
+    after = models.JSONField(_("after"), null=True, encoder=DjangoJSONEncoder)
+    created_at = models.DateTimeField(_("when"), db_default=Now())
+
+    class Meta:
+        verbose_name = _("audit record")
+        verbose_name_plural = _("audit log")
+        indexes = [models.Index(fields=["app", "id"], name="audit_by_app")]
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.subject}"
+
+    @classmethod
+    def write(
+        cls, app_id: int | None, action: str, subject: str, before: Any = None, after: Any = None
+    ) -> None:
+        actor = current_actor.get()
+        if actor and actor.is_audited:
+            cls.objects.create(
+                app_id=app_id,
+                actor=actor.name,
+                action=action,
+                subject=subject,
+                before=before,
+                after=after,
+            )
+            actor.has_record = True
+
+
+class Audited(models.Model):
+    """A model whose `save` and `delete` go into the audit log, with the fields that changed."""
+
+    unaudited_fields = frozenset({"id", "app_id", "created_at", "updated_at", "revision"})
+
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        with transaction.atomic(savepoint=False):
+            before = self._stored_fields()
+            super().save(*args, **kwargs)
+            self._audit(before, self._stored_fields())
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        with transaction.atomic(savepoint=False):
+            self._audit(self._stored_fields(), None)
+            return super().delete(*args, **kwargs)
+
+    def audited_app_id(self) -> int | None:
+        return getattr(self, "app_id", None)
+
+    def _stored_fields(self) -> dict[str, Any] | None:
+        actor = current_actor.get()
+        if self.pk is None or not (actor and actor.is_audited):
+            return None
+        return type(self)._base_manager.filter(pk=self.pk).values().first()
+
+    def _audit(self, before: dict[str, Any] | None, after: dict[str, Any] | None) -> None:
+        names = [name for name in before or after or () if name not in self.unaudited_fields]
+        if before and after:
+            names = [name for name in names if before[name] != after[name]]
+        if not names:
+            return
+        secret = {f.attname for f in self._meta.fields if isinstance(f, EncryptedField)}
+
+        def shown(fields: dict[str, Any] | None) -> dict[str, Any] | None:
+            return fields and {name: HIDDEN if name in secret else fields[name] for name in names}
+
+        verb = "update" if before and after else "create" if after else "delete"
+        action = f"{self._meta.model_name}.{verb}"
+        AuditRecord.write(self.audited_app_id(), action, str(self), shown(before), shown(after))

@@ -1,0 +1,83 @@
+from django.db import models
+from django.db.models import F, Q
+from django.db.models.functions import MD5, Lower, Now
+from django.utils.translation import gettext_lazy as _
+
+from core.models.app import App
+from core.vocabulary import Channel
+
+
+class Recipient(models.Model):
+    """A person whom an app notifies. Text that is not set is ""."""
+
+    # No foreign-key trigger: it would cost an import two thirds of its rate.
+    app = models.ForeignKey(
+        App, models.DO_NOTHING, verbose_name=_("app"), db_constraint=False, db_index=False
+    )
+    external_id = models.CharField(_("id"), max_length=255, db_collation="C")
+    name = models.CharField(_("name"), max_length=255, blank=True, db_default="", default="")
+    email = models.CharField(_("email"), max_length=320, blank=True, db_default="", default="")
+    phone = models.CharField(_("phone"), max_length=32, blank=True, db_default="", default="")
+    avatar_url = models.CharField(
+        _("avatar URL"), max_length=2048, blank=True, db_default="", default=""
+    )
+    locale = models.CharField(_("locale"), max_length=35, blank=True, db_default="", default="")
+    timezone = models.CharField(
+        _("time zone"), max_length=64, blank=True, db_default="", default=""
+    )
+    country = models.CharField(_("country"), max_length=2, blank=True, db_default="", default="")
+    region = models.CharField(_("region"), max_length=255, blank=True, db_default="", default="")
+    active = models.BooleanField(_("active"), db_default=True, default=True)
+    attributes = models.JSONField(_("attributes"), blank=True, db_default={}, default=dict)
+    # On the row, so that fan-out needs no join. Null until the person chooses something.
+    preferences = models.JSONField(_("preferences"), null=True, blank=True)
+    # An erased person keeps an inactive, empty row under a random id until their messages are gone.
+    erased_at = models.DateTimeField(null=True, editable=False)
+    created_at = models.DateTimeField(_("created"), db_default=Now(), editable=False)
+    updated_at = models.DateTimeField(_("updated"), db_default=Now(), editable=False)
+
+    class Meta:
+        verbose_name = _("recipient")
+        verbose_name_plural = _("recipients")
+        constraints = [
+            models.UniqueConstraint(fields=["app", "external_id"], name="recipient_id_per_app")
+        ]
+        indexes = [
+            # Lists and fan-out walk an app's recipients by key.
+            models.Index(fields=["app", "id"], name="recipient_by_app"),
+            models.Index(Lower("email"), condition=~Q(email=""), name="recipient_by_email"),
+            models.Index(fields=["phone"], condition=~Q(phone=""), name="recipient_by_phone"),
+            models.Index(
+                fields=["erased_at"], condition=Q(erased_at__isnull=False), name="recipient_erased"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.external_id
+
+
+class Address(models.Model):
+    """Where a recipient is reached, beyond their email and phone: a device, a chat id, a URL."""
+
+    app = models.ForeignKey(App, models.CASCADE, verbose_name=_("app"), db_index=False)
+    recipient = models.ForeignKey(
+        Recipient, models.CASCADE, verbose_name=_("recipient"), related_name="addresses"
+    )
+    channel = models.CharField(_("channel"), choices=Channel)
+    address = models.TextField(_("address"))
+    provider = models.CharField(_("provider"), max_length=100, blank=True)
+    account = models.CharField(_("account"), max_length=100, blank=True)
+    created_at = models.DateTimeField(_("created"), db_default=Now(), editable=False)
+
+    class Meta:
+        verbose_name = _("address")
+        verbose_name_plural = _("addresses")
+        constraints = [
+            # Hashed, since a Web Push subscription is too long for an index.
+            models.UniqueConstraint(
+                F("app"), MD5("address"), condition=Q(channel="push"), name="device_has_one_owner"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return str(self.get_channel_display())

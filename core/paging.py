@@ -1,0 +1,73 @@
+"""Lists, newest first, by keyset."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+from django.core import signing
+from django.db.models import Field as Column
+from django.db.models import Func, Model, QuerySet, Value
+from django.db.models.lookups import LessThan
+from pydantic import Field
+
+from core.errors import PageTokenInvalid
+from core.schemas import Input, Output
+
+MAX_PAGE_SIZE = 200
+
+Row = TypeVar("Row", bound=Model)
+Item = TypeVar("Item")
+
+
+class PageQuery(Input):
+    """Subclass it to add a list's filters. A token works only with the filters that made it."""
+
+    page_size: int = Field(20, ge=1, le=MAX_PAGE_SIZE)
+    page_token: str = Field("", max_length=1024)
+    include_total: bool = False
+
+
+class Page(Output, Generic[Item]):
+    items: list[Item]
+    next_page_token: str | None
+    total: int | None = Field(None, exclude_if=lambda total: total is None)
+
+
+def paginate(
+    rows: QuerySet[Row],
+    query: PageQuery,
+    present: type[Output] | Callable[[list[Row]], Sequence[Any]],
+    *,
+    keys: Sequence[str] = ("id",),
+    owner: object = "",
+) -> Page[Any]:
+    """One page of `rows`, in descending order of `keys`, which together must be unique.
+
+    `present` is the items' schema, or a function from the page's rows to its items. `owner` is
+    whatever else chose the rows, such as the recipient or the topic in the path.
+    """
+    filters = query.model_dump_json(exclude=set(PageQuery.model_fields))
+    signer = signing.Signer(salt=f"page:{rows.model._meta.label}:{owner}:{filters}")
+    total = rows.count() if query.include_total else None
+    if query.page_token:
+        rows = rows.filter(LessThan(_row(*keys), _row(*_position(signer, query.page_token))))
+    found = list(rows.order_by(*(f"-{key}" for key in keys))[: query.page_size + 1])
+    page = found[: query.page_size]
+    token = None
+    if len(found) > len(page):
+        token = signer.sign_object([str(getattr(page[-1], key)) for key in keys])
+    items = (
+        [present.model_validate(r) for r in page] if isinstance(present, type) else present(page)
+    )
+    return Page(items=list(items), next_page_token=token, total=total)
+
+
+def _position(signer: signing.Signer, token: str) -> list[Value]:
+    try:
+        return [Value(text) for text in signer.unsign_object(token)]
+    except signing.BadSignature:
+        raise PageTokenInvalid from None
+
+
+def _row(*columns: str | Value) -> Func:
+    # A row comparison starts the index scan at the position, however many rows share a key.
+    return Func(*columns, function="ROW", output_field=Column())
