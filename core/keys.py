@@ -27,6 +27,7 @@ class Caller:
     key_id: int | None = None  # None for a recipient token.
     scopes: Sequence[str] = ()
     recipient: str = ""  # The app's id for the person, on recipient routes.
+    expires_at: float | None = None  # A token's end, in Unix time.
 
     def require(self, scope: Scope) -> None:
         if self.key_id is not None and scope not in self.scopes:

@@ -36,7 +36,7 @@ def caller_for_token(token: str) -> Caller:
     subject = claims["sub"]
     if type(subject) not in (str, int) or not is_recipient_id(str(subject)):
         raise Unauthenticated("This token's sub claim is not a recipient id.")
-    return Caller(app, "recipient", recipient=str(subject))
+    return Caller(app, "recipient", recipient=str(subject), expires_at=float(claims["exp"]))
 
 
 def is_recipient_id(text: str) -> bool:

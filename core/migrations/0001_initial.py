@@ -568,6 +568,7 @@ class Migration(migrations.Migration):
                 ("is_template", models.BooleanField(default=False)),
                 ("content", models.JSONField(default=dict, verbose_name="content")),
                 ("layout", models.TextField(blank=True)),
+                ("timezone", models.CharField(blank=True, max_length=64)),
                 ("data", models.JSONField(blank=True, default=dict, verbose_name="data")),
                 ("overrides", models.JSONField(blank=True, default=dict)),
                 (
@@ -755,9 +756,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="notification",
             index=models.Index(
-                condition=models.Q(("recalled_at__isnull", False)),
+                condition=models.Q(
+                    ("recalled_at__isnull", False), ("cancelled_at__isnull", False), _connector="OR"
+                ),
                 fields=["id"],
-                name="notification_recalled",
+                include=("recalled_at", "cancelled_at"),
+                name="notification_withdrawn",
             ),
         ),
         migrations.AddIndex(

@@ -66,7 +66,7 @@ class App(Audited):
     token_secret = EncryptedField(default=new_secret, editable=False)
     # Never rotated: stored hashes, such as those of suppressed addresses, must keep matching.
     hash_key = EncryptedField(default=new_secret, editable=False)
-    # Random rather than counted, so that a rolled-back change can never be mistaken for a later one.
+    # Random, not counted: a change that was rolled back must not pass for a later one.
     revision = models.UUIDField(default=uuid4, editable=False)
     created_at = models.DateTimeField(_("created"), db_default=Now(), editable=False)
 

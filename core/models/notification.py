@@ -77,9 +77,12 @@ class Notification(models.Model):
         verbose_name_plural = _("notifications")
         indexes = [
             models.Index(fields=["app", "id"], name="notification_by_app"),
-            # Unread counts ask "is it recalled?" of this small index alone.
+            # Unread counts ask "was it withdrawn?" of this small index alone.
             models.Index(
-                fields=["id"], condition=Q(recalled_at__isnull=False), name="notification_recalled"
+                fields=["id"],
+                include=["recalled_at", "cancelled_at"],
+                condition=Q(recalled_at__isnull=False) | Q(cancelled_at__isnull=False),
+                name="notification_withdrawn",
             ),
             _index_where_set("group"),
             _index_where_set("related_id"),
@@ -108,6 +111,7 @@ class Snapshot(models.Model):
     content = models.JSONField(_("content"), default=dict)
     # For a template: its email layout's source, the send's variables, and literal overrides.
     layout = models.TextField(blank=True)
+    timezone = models.CharField(max_length=64, blank=True)  # The app's, for date filters.
     data = models.JSONField(_("data"), default=dict, blank=True)
     overrides = models.JSONField(default=dict, blank=True)
     # Null when no inbox shows it.

@@ -1,0 +1,115 @@
+"""Creates apps and changes their settings."""
+
+from typing import Annotated, Any, Self
+
+from django.db import transaction
+from pydantic import AfterValidator, Field, model_validator
+
+from core.keys import issue_key
+from core.lookups import change, unique
+from core.models import App
+from core.models.app import OWN_SOURCE
+from core.preferences import Preferences
+from core.schemas import Code, Input, Label, Locale, Output, Timezone, parse
+from core.vocabulary import Channel, Delivery
+
+Days = Annotated[int, Field(ge=1, le=36_500)]
+Host = Annotated[
+    str,
+    Field(pattern=r"^(\*\.)?[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?$", max_length=253),
+    AfterValidator(str.lower),
+]
+
+
+class NewApp(Input):
+    code: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64)
+
+
+class Section(Input):
+    code: Code
+    titles: dict[Locale, Label] = Field({}, max_length=50)
+    source: Code = Field(OWN_SOURCE, description="Any other source makes the section external.")
+
+
+class TencentIm(Input):
+    sdk_app_id: int = Field(gt=0, lt=2**63)
+    secret_key: str = Field(min_length=1, max_length=255)
+    expire_seconds: int = Field(86_400, gt=0, le=180 * 86_400)
+
+
+class Retention(Input):
+    """How many days finished rows are kept. Null keeps them for good."""
+
+    entries_days: Days | None = 90
+    attempts_days: Days | None = 30
+    events_days: Days | None = 30
+    inbox_days: Days | None = None
+    archive: bool = Field(False, description="Write rows to the archive before deleting them.")
+
+
+class AppChange(Input):
+    """A field that is left out keeps its value."""
+
+    name: Label = ""
+    locale: Locale = "en"
+    timezone: Timezone = "UTC"
+    sections: list[Section] = Field([], min_length=1, max_length=20)
+    actions: list[Code] = Field([], max_length=100)
+    link_hosts: list[Host] = Field([], max_length=100)
+    default_channels: list[Channel] = Field([], min_length=1, max_length=len(Channel))
+    default_preferences: Preferences = Preferences()
+    strict_types: bool = False
+    delivery: Delivery = Delivery.LIVE
+    tencent_im: TencentIm | None = None
+    profile_attributes: list[Label] = Field([], max_length=50)
+    retention: Retention = Retention()
+
+    @model_validator(mode="after")
+    def _sections_differ(self) -> Self:
+        if len({section.code for section in self.sections}) < len(self.sections):
+            raise ValueError("Two of the sections have the same code.")
+        return self
+
+    def as_fields(self, app: App) -> dict[str, Any]:
+        fields = self.model_dump(mode="json", include=self.model_fields_set)
+        if "default_preferences" in fields:
+            fields["default_preferences"] = self.default_preferences.laid_over(None) or {}
+        if "retention" in fields:
+            fields["retention"] = app.retention | self.retention.given()
+        return fields
+
+
+class TencentImOut(Output):
+    sdk_app_id: int
+    expire_seconds: int
+
+
+class AppOut(Output):
+    code: str
+    name: str
+    locale: str
+    timezone: str
+    sections: list[Section]
+    actions: list[str]
+    link_hosts: list[str]
+    default_channels: list[Channel]
+    default_preferences: dict[str, Any]
+    strict_types: bool
+    delivery: Delivery
+    tencent_im: TencentImOut | None
+    profile_attributes: list[str]
+    retention: Retention
+
+
+def create_app(code: str) -> tuple[App, str]:
+    """A new app, and the secret of its first key, which has every scope."""
+    code = parse(NewApp, {"code": code}).code
+    with unique(f"The app {code!r}"):
+        app = App.objects.create(code=code)
+        return app, issue_key(app, "first key")[1]
+
+
+@transaction.atomic
+def update_app(app: App, changes: AppChange) -> App:
+    app = App.objects.select_for_update(no_key=True).get(pk=app.pk)
+    return change(app, changes.as_fields(app))
