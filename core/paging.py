@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from django.core import signing
 from django.db.models import Field as Column
-from django.db.models import Func, Model, QuerySet, Value
+from django.db.models import Func, Model, Q, QuerySet, Value
 from django.db.models.lookups import LessThan
 from pydantic import Field
 
@@ -13,6 +13,8 @@ from core.errors import PageTokenInvalid
 from core.schemas import Input, Output
 
 MAX_PAGE_SIZE = 200
+
+_USUAL_LOOKUPS = {"created_after": "created_at__gte", "created_before": "created_at__lte"}
 
 Row = TypeVar("Row", bound=Model)
 Item = TypeVar("Item")
@@ -24,6 +26,16 @@ class PageQuery(Input):
     page_size: int = Field(20, ge=1, le=MAX_PAGE_SIZE)
     page_token: str = Field("", max_length=1024)
     include_total: bool = False
+
+    def as_filter(self, **lookups: str | None) -> Q:
+        """The filters that were given, each on the column of its name.
+
+        `lookups` names another lookup for a field, or None to leave the field to the caller.
+        """
+        lookups = _USUAL_LOOKUPS | lookups
+        given = self.model_dump(exclude=set(PageQuery.model_fields), exclude_none=True)
+        pairs = ((lookups.get(name, name), value) for name, value in given.items())
+        return Q(*((lookup, value) for lookup, value in pairs if lookup))
 
 
 class Page(Output, Generic[Item]):

@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from core import views
+
+urlpatterns = [
+    path("app", views.AppDetail.as_view()),
+    path("keys", views.KeyList.as_view()),
+    path("keys/<id:id>", views.KeyDetail.as_view()),
+    path("audit", views.AuditList.as_view()),
+]

@@ -1,0 +1,1 @@
+from core.admin import apps  # noqa: F401  (registers the pages)

@@ -1,0 +1,127 @@
+"""Admin pages for apps, their keys, their operators and their audit log."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminCheckboxSelectMultiple
+
+from core.admin.access import is_installation_operator
+from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_code, errors_as_messages
+from core.admin.forms import check_with
+from core.app_settings import AppChange
+from core.keys import issue_key
+from core.models import ApiKey, App, AuditRecord
+from core.vocabulary import Channel, Role, Scope
+
+
+def show_key_once(request: HttpRequest, secret: str) -> None:
+    text = _("Copy this API key now. It is not shown again:")
+    messages.warning(request, format_html("{} <code>{}</code>", text, secret))
+
+
+class AppForm(forms.ModelForm):
+    default_channels = forms.MultipleChoiceField(
+        label=_("Default channels"), choices=Channel, widget=UnfoldAdminCheckboxSelectMultiple
+    )
+    new_tencent_im = forms.JSONField(
+        label=_("Tencent IM"),
+        required=False,
+        help_text=_("sdk_app_id, secret_key and expire_seconds. Leave empty to keep what is set."),
+    )
+
+    def clean(self) -> dict[str, Any]:
+        new = self.cleaned_data.get("new_tencent_im")
+        self.cleaned_data["default_preferences"] = (
+            self.cleaned_data.get("default_preferences") or {}
+        )
+        self.cleaned_data["retention"] = self.cleaned_data.get("retention") or {}
+        if changes := check_with(self, AppChange, **({"tencent_im": new} if new else {})):
+            self.cleaned_data |= changes.as_fields(App())
+            self.instance.tencent_im = self.cleaned_data.pop("tencent_im", self.instance.tencent_im)
+        return self.cleaned_data
+
+
+@admin.register(App)
+class AppAdmin(AppScopedAdmin):
+    app_path = "pk"
+    write_role = Role.MANAGER
+    form = AppForm
+    list_display = ["code", "name", "delivery", "locale", "timezone", "created_at"]
+    search_fields = ["code", "name"]
+    ordering = ["code"]
+
+    def get_fieldsets(self, request: HttpRequest, obj: App | None = None) -> list[Any]:
+        may_change = self.has_change_permission(request, obj)
+        secrets = ["new_tencent_im", *(["token_secret"] if obj else [])]
+        return [
+            (None, {"fields": ["code", "name", "locale", "timezone", "delivery"]}),
+            (_("Sending"), {"fields": ["default_channels", "strict_types", "default_preferences"]}),
+            (_("Inbox"), {"fields": ["sections", "actions", "link_hosts", "profile_attributes"]}),
+            (_("Retention"), {"fields": ["retention"]}),
+            *([(_("Secrets"), {"fields": secrets, "classes": ["collapse"]})] if may_change else []),
+        ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return ["code", "token_secret"] if obj else []
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        return []
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return is_installation_operator(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        # An app owns millions of rows and an audit log. To retire one, delete its keys.
+        return False
+
+    def save_model(self, request: HttpRequest, obj: App, form: Any, change: bool) -> None:
+        obj.save()
+        if not change:
+            show_key_once(request, issue_key(obj, "first key")[1])
+
+
+class KeyForm(forms.ModelForm):
+    scopes = forms.MultipleChoiceField(
+        label=_("Scopes"),
+        choices=Scope,
+        initial=Scope.values,
+        widget=UnfoldAdminCheckboxSelectMultiple,
+    )
+
+
+@admin.register(ApiKey)
+class KeyAdmin(AppScopedAdmin):
+    write_role = Role.MANAGER
+    form = KeyForm
+    fields = ["app", "name", "scopes", "expires_at"]
+    list_display = ["prefix", "name", "app", "scopes", "expires_at", "created_at"]
+    list_select_related = ["app"]
+
+    def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
+        if change:
+            return obj.save()
+        with errors_as_messages(request):
+            key, secret = issue_key(obj.app, obj.name, obj.scopes, obj.expires_at)
+            obj.pk, obj.prefix = key.pk, key.prefix
+            show_key_once(request, secret)
+        return None
+
+
+@admin.register(AuditRecord)
+class AuditAdmin(ReadOnlyAdmin):
+    list_display = ["created_at", "app", "actor", "action", "subject"]
+    list_select_related = ["app"]
+    search_fields = ["actor", "action", "subject"]
+    fields = readonly_fields = ["created_at", "app", "actor", "action", "subject", "was", "became"]
+
+    @admin.display(description=_("before"))
+    def was(self, record: AuditRecord) -> str:
+        return as_code(record.before)
+
+    @admin.display(description=_("after"))
+    def became(self, record: AuditRecord) -> str:
+        return as_code(record.after)
