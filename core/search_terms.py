@@ -7,7 +7,12 @@ stored as a ready `tsvector` literal. No term holds a quote or a backslash, so n
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from core.content import fields_for
+
+if TYPE_CHECKING:
+    from core.models import Snapshot
 
 MAX_TERM_LENGTH = 40
 MAX_QUERY_TERMS = 32
@@ -48,12 +53,26 @@ def index_terms(*texts: str | None) -> str:
     return "'" + joined.replace(" ", "' '") + "'" if joined else ""
 
 
-def template_terms(content: Mapping[str, Any], data: Mapping[str, Any] | None) -> str:
+def snapshot_terms(snapshot: "Snapshot") -> str:
+    """The value for `Snapshot.search`: the terms of what an inbox shows of it."""
+    shown = fields_for("in_app", snapshot.content)
+    literal = (snapshot.overrides or {}).get("in_app") or {}
+    if not snapshot.is_template:
+        return index_terms(*((shown | literal).get(field) for field in SEARCHED_FIELDS))
+    source = {field: text for field, text in shown.items() if field not in literal}
+    return template_terms(source, snapshot.data, *map(literal.get, SEARCHED_FIELDS))
+
+
+def template_terms(
+    content: Mapping[str, Any], data: Mapping[str, Any] | None, *literal: str | None
+) -> str:
     """`index_terms` for template source: its fixed text, and the `data` that its tags name."""
     source = "\n".join(content.get(field) or "" for field in SEARCHED_FIELDS)
     tags = " ".join(tag for tag in _TAG.findall(source) if not tag.startswith("{#"))
     named = set(re.findall(r"\w+", tags))
-    return index_terms(_TAG.sub(" ", source), *_QUOTED.findall(tags), *texts_in(data, named))
+    return index_terms(
+        *literal, _TAG.sub(" ", source), *_QUOTED.findall(tags), *texts_in(data, named)
+    )
 
 
 def texts_in(value: Any, keys: Collection[str] | None = None) -> Iterator[str]:

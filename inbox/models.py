@@ -1,0 +1,112 @@
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from django.contrib.postgres.search import SearchVectorField
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+
+from core.models import Notification, Recipient, Snapshot
+
+# In place of null, so that "has not expired" is one range of an index.
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)
+
+# Foreign-key triggers would cost a fan-out two thirds of its rate.
+_UNCHECKED: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
+
+
+class Folder(models.TextChoices):
+    INBOX = "inbox", _("Inbox")
+    ARCHIVE = "archive", _("Archived")
+    DELETED = "deleted", _("Deleted")
+
+
+class MessageQuerySet(models.QuerySet["InboxMessage"]):
+    def current(self) -> Self:
+        """Due, and neither expired nor withdrawn. `count_unread` in queries.sql says the same."""
+        withdrawn = Notification.objects.filter(
+            Q(recalled_at__isnull=False) | Q(cancelled_at__isnull=False),
+            Q(recalled_at__isnull=False) | Q(cancelled_at__lt=OuterRef("sent_at")),
+            pk=OuterRef("notification_id"),
+        )
+        return self.filter(~Exists(withdrawn), visible_at__lte=Now(), expires_at__gt=Now())
+
+
+class InboxMessage(models.Model):
+    """One recipient's copy of a notification. It is narrow: the text is in the snapshot."""
+
+    recipient = models.ForeignKey(
+        Recipient, models.DO_NOTHING, verbose_name=_("recipient"), **_UNCHECKED
+    )
+    notification = models.ForeignKey(
+        Notification, models.DO_NOTHING, verbose_name=_("notification"), **_UNCHECKED
+    )
+    snapshot = models.ForeignKey(Snapshot, models.DO_NOTHING, **_UNCHECKED)
+    sent_at = models.DateTimeField(_("sent"))
+    # Its place in the list: `sent_at`, until a snooze moves it on.
+    visible_at = models.DateTimeField(_("shown from"))
+    # The section and the expiry are copies of the header's, for the indexes.
+    expires_at = models.DateTimeField(default=NEVER)
+    read_at = models.DateTimeField(_("read"), null=True, blank=True)
+    section = models.CharField(_("section"), max_length=100, db_collation="C")
+    folder = models.CharField(_("folder"), choices=Folder, db_default="inbox", db_collation="C")
+    # What a template reads about this recipient, and the search terms of that.
+    values = models.JSONField(null=True, blank=True)
+    search = SearchVectorField(null=True, editable=False)
+
+    objects = MessageQuerySet.as_manager()
+
+    class Meta:
+        db_table = "inbox_message"
+        verbose_name = _("inbox message")
+        verbose_name_plural = _("inbox messages")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["notification", "recipient"], name="message_once_per_recipient"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["recipient", "folder", "visible_at", "id"], name="message_by_folder"
+            ),
+            # A nearly empty section would otherwise walk the whole inbox.
+            models.Index(
+                fields=["recipient", "section", "visible_at", "id"],
+                condition=Q(folder="inbox"),
+                name="message_by_section",
+            ),
+            # `count_unread` reads nothing else, and never meets an expired row.
+            models.Index(
+                fields=["recipient", "expires_at"],
+                include=["section", "visible_at", "sent_at", "notification"],
+                condition=Q(folder="inbox", read_at__isnull=True),
+                name="message_unread",
+            ),
+            # For `search_index`.
+            models.Index(
+                fields=["recipient"], condition=Q(search__isnull=False), name="message_personalised"
+            ),
+        ]
+
+
+class BroadcastTally(models.Model):
+    """Copies and reads of a broadcast, which has too many rows to count on request.
+
+    The sum over its slots is the figure. Fan-out adds to slot 0 and readers to the others, so a
+    read never waits for a batch, and seldom for another read.
+    """
+
+    notification = models.ForeignKey(Notification, models.DO_NOTHING, **_UNCHECKED)
+    snapshot = models.ForeignKey(Snapshot, models.DO_NOTHING, **_UNCHECKED)
+    slot = models.SmallIntegerField()
+    copies = models.IntegerField()
+    reads = models.IntegerField()
+
+    class Meta:
+        db_table = "inbox_broadcast_tally"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["notification", "snapshot", "slot"], name="broadcast_tally_slot"
+            )
+        ]

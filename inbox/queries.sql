@@ -1,0 +1,72 @@
+-- name: post_messages
+-- A time in the past is lifted to now: a message must arrive above those already listed.
+INSERT INTO inbox_message
+       (recipient_id, notification_id, snapshot_id, section, expires_at, "values", search,
+        sent_at, visible_at)
+SELECT recipient_id, notification_id, snapshot_id, section, expires_at, "values", search::tsvector,
+       greatest(visible_at, statement_timestamp()), greatest(visible_at, statement_timestamp())
+  FROM json_to_recordset(%(rows)s) AS new (
+       recipient_id bigint, notification_id bigint, snapshot_id bigint, section text,
+       expires_at timestamptz, "values" jsonb, search text, visible_at timestamptz);
+
+-- name: post_to_audience
+-- {audience} is a SELECT made by the ORM.
+WITH posted AS (
+    INSERT INTO inbox_message
+           (recipient_id, notification_id, snapshot_id, section, expires_at, sent_at, visible_at)
+    SELECT recipient_id, %(notification_id)s, snapshot_id, %(section)s, %(expires_at)s,
+           greatest(visible_at::timestamptz, statement_timestamp()),
+           greatest(visible_at::timestamptz, statement_timestamp())
+      FROM ({audience}) AS audience (recipient_id, snapshot_id, visible_at)
+    RETURNING recipient_id, snapshot_id
+)
+SELECT snapshot_id, count(*), min(recipient_id), max(recipient_id)
+  FROM posted
+ GROUP BY snapshot_id;
+
+-- name: add_to_tallies
+INSERT INTO inbox_broadcast_tally AS tally (notification_id, snapshot_id, slot, copies, reads)
+SELECT notification_id, snapshot_id, %(slot)s, copies, reads
+  FROM json_to_recordset(%(rows)s)
+       AS delta (notification_id bigint, snapshot_id bigint, copies int, reads int)
+ ORDER BY notification_id, snapshot_id
+    ON CONFLICT (notification_id, snapshot_id, slot)
+    DO UPDATE SET copies = tally.copies + excluded.copies, reads = tally.reads + excluded.reads;
+
+-- name: count_unread
+-- By recipient and section, with the next expiry. Reads message_unread and notification_withdrawn.
+-- The conditions are those of MessageQuerySet.current.
+SELECT recipient_id, section, count(*), min(expires_at)
+  FROM inbox_message AS message
+ WHERE recipient_id = ANY(%(recipient_ids)s::bigint[])
+   AND folder = 'inbox' AND read_at IS NULL
+   AND expires_at > statement_timestamp() AND visible_at <= statement_timestamp()
+   AND NOT EXISTS (
+       SELECT FROM core_notification AS header
+        WHERE header.id = message.notification_id
+          AND (recalled_at IS NOT NULL OR cancelled_at IS NOT NULL)
+          AND (recalled_at IS NOT NULL OR cancelled_at < message.sent_at))
+ GROUP BY recipient_id, section;
+
+-- name: search_index
+-- A recipient's messages that hold a rare word: through snapshot_search for shared text, and
+-- through message_personalised for what only their copy says. MATERIALIZED and LIMIT fix the plan:
+-- PostgreSQL takes any prefix for a common one, and would walk the whole inbox.
+WITH hit AS MATERIALIZED (
+    SELECT id, notification_id FROM core_snapshot WHERE search @@ %(every_word)s::tsquery
+)
+SELECT message.id
+  FROM hit,
+       LATERAL (SELECT id, snapshot_id FROM inbox_message
+                 WHERE notification_id = hit.notification_id AND recipient_id = %(recipient_id)s
+                 LIMIT 1) AS message
+ WHERE hit.id = (SELECT coalesce(edited_snapshot_id, message.snapshot_id)
+                   FROM core_notification WHERE id = hit.notification_id)
+UNION ALL
+SELECT id
+  FROM inbox_message AS message
+ WHERE recipient_id = %(recipient_id)s AND search @@ %(any_word)s::tsquery
+   AND (SELECT (coalesce(snapshot.search, '') || message.search) @@ %(every_word)s::tsquery
+          FROM core_snapshot AS snapshot
+          JOIN core_notification AS header ON header.id = snapshot.notification_id
+         WHERE snapshot.id = message.snapshot_id AND header.edited_snapshot_id IS NULL);

@@ -1,0 +1,16 @@
+"""News for the packages above, sent once a batch, inside the transaction that caused it."""
+
+from typing import NamedTuple
+
+from django.dispatch import Signal
+
+
+class Read(NamedTuple):
+    message_id: int
+    notification_id: int
+    snapshot_id: int
+    is_broadcast: bool
+
+
+# Arguments: `app: App`, `recipient: Recipient`, `reads: Sequence[Read]`.
+messages_read = Signal()
