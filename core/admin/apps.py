@@ -7,7 +7,7 @@ from django.contrib import admin, messages
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
-from unfold.widgets import UnfoldAdminCheckboxSelectMultiple
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from core.admin.access import is_installation_operator
 from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_code, errors_as_messages
@@ -25,7 +25,7 @@ def show_key_once(request: HttpRequest, secret: str) -> None:
 
 class AppForm(forms.ModelForm):
     default_channels = forms.MultipleChoiceField(
-        label=_("Default channels"), choices=Channel, widget=UnfoldAdminCheckboxSelectMultiple
+        label=_("Default channels"), choices=Channel, widget=UnfoldAdminCheckboxSelectMultipleWidget
     )
     new_tencent_im = forms.JSONField(
         label=_("Tencent IM"),
@@ -89,7 +89,7 @@ class KeyForm(forms.ModelForm):
         label=_("Scopes"),
         choices=Scope,
         initial=Scope.values,
-        widget=UnfoldAdminCheckboxSelectMultiple,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
     )
 
 
