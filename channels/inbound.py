@@ -1,0 +1,92 @@
+"""What comes back from a provider: a request to its hook, and what that request meant."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Literal
+
+from channels.vocabulary import SuppressionReason
+
+Tier = Literal["t1", "t2", "t3"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HookRequest:
+    method: str = "POST"
+    url: str  # The public URL with its query, as the provider called and signed it.
+    headers: Mapping[str, str] = field(default_factory=dict)  # Names are in lower case.
+    query: Mapping[str, str] = field(default_factory=dict)
+    body: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class HookAnswer:
+    status: int = 200
+    body: bytes = b""
+    content_type: str = "text/plain"
+
+
+class ReceiptEvent(StrEnum):
+    SENT = "sent"
+    DELIVERED = "delivered"
+    BOUNCED = "bounced"  # It did not arrive, for good.
+    OPENED = "opened"
+    CLICKED = "clicked"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    """News of one message, matched by our `key` first and then by the provider's id."""
+
+    event: ReceiptEvent
+    key: str = ""
+    message_id: str = ""
+    address: str = ""
+    error: str = ""  # The cause of a bounce, with the provider's own code.
+    at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class OptOut:
+    """An address to put on the suppression list or, with `lifted`, to take off it."""
+
+    address: str
+    reason: SuppressionReason
+    lifted: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Frame:
+    """One event as the ledger sees it. Only `payload` may hold text, and it is never stored."""
+
+    platform_type: str
+    tier: Tier = "t1"
+    category: str = ""  # Empty for a routine frame, which is only counted.
+    channel_id: str = ""
+    channel_type: Literal["direct", "group", ""] = ""
+    group_id: str = ""
+    actor_id: str = ""
+    actor_role: Literal["owner", "member", "system", "unknown"] = "unknown"
+    target_id: str = ""
+    self_related: bool = False
+    message_id: str = ""
+    payload: Any = None  # The decoded frame, for the account's `forward_url`.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Inbound:
+    """All that a verified request held, and the answer that the provider expects."""
+
+    frames: Sequence[Frame] = ()
+    receipts: Sequence[Receipt] = ()
+    opt_outs: Sequence[OptOut] = ()
+    answer: HookAnswer = HookAnswer()
+
+
+class Unverified(Exception):
+    """The request does not prove that the provider sent it."""
+
+
+class Undecodable(Exception):
+    """The request is the provider's, but its body cannot be read."""

@@ -1,0 +1,129 @@
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+
+from channels.vocabulary import OnUnknown, SuppressionReason
+from core.encryption import EncryptedField
+from core.models import App, AppSetting
+from core.models.app import new_secret
+from core.vocabulary import Channel
+
+
+class Account(AppSetting):
+    """An app's login at one provider."""
+
+    code = models.CharField(_("code"), max_length=100)
+    channel = models.CharField(_("channel"), choices=Channel)
+    provider = models.CharField(_("provider"), max_length=100)
+    config = EncryptedField(_("settings"), default=dict, blank=True)
+    enabled = models.BooleanField(_("enabled"), default=True)
+    # Email and SMS fail over among the accounts that have one, lowest first.
+    rank = models.IntegerField(_("rank"), null=True, blank=True)
+    rate_count = models.PositiveIntegerField(_("rate limit"), null=True, blank=True)
+    rate_per_seconds = models.PositiveIntegerField(_("per seconds"), null=True, blank=True)
+    concurrency = models.PositiveIntegerField(_("concurrency"), null=True, blank=True)
+    on_unknown = models.CharField(_("on an unknown outcome"), choices=OnUnknown, blank=True)
+    forward_url = models.CharField(_("forward URL"), max_length=2048, blank=True)
+    hook_token = models.CharField(max_length=64, default=new_secret, unique=True, editable=False)
+    created_at = models.DateTimeField(_("created"), db_default=Now(), editable=False)
+    updated_at = models.DateTimeField(_("updated"), db_default=Now(), editable=False)
+
+    unaudited_fields = AppSetting.unaudited_fields | {"hook_token"}
+
+    class Meta:
+        verbose_name = _("account")
+        verbose_name_plural = _("accounts")
+        constraints = [
+            models.UniqueConstraint(fields=["app", "code"], name="account_code_per_app"),
+            models.CheckConstraint(
+                condition=Q(rate_count__isnull=True, rate_per_seconds__isnull=True)
+                | Q(rate_count__isnull=False, rate_per_seconds__isnull=False),
+                name="account_rate_limit_is_whole",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.code
+
+    def save(self, *args: Any, update_fields: Any = None, **kwargs: Any) -> None:
+        # A doubled SMS costs money and alarms people; elsewhere a gap is worse.
+        default = OnUnknown.HOLD if self.channel == Channel.SMS else OnUnknown.RESEND
+        self.on_unknown = self.on_unknown or default
+        self.updated_at = Now()
+        fields = update_fields and [*update_fields, "updated_at"]
+        super().save(*args, update_fields=fields, **kwargs)
+        self.refresh_from_db(fields=["updated_at"])
+
+    @property
+    def rate_limit(self) -> dict[str, int] | None:
+        if self.rate_count and self.rate_per_seconds:
+            return {"count": self.rate_count, "per_seconds": self.rate_per_seconds}
+        return None
+
+    @rate_limit.setter
+    def rate_limit(self, limit: dict[str, int] | None) -> None:
+        self.rate_count = limit["count"] if limit else None
+        self.rate_per_seconds = limit["per_seconds"] if limit else None
+
+    @property
+    def hook_url(self) -> str:
+        return f"{settings.NOTIFY.public_url}/hooks/{self.hook_token}"
+
+
+class Suppression(models.Model):
+    """One reason not to write to one address. Lifting it leaves the address's other reasons."""
+
+    app = models.ForeignKey(App, models.CASCADE, verbose_name=_("app"), db_index=False)
+    channel = models.CharField(_("channel"), choices=Channel)
+    # Only for people to read, and emptied when its owner is erased. The digest does the matching.
+    address = models.TextField(_("address"))
+    digest = models.BinaryField(editable=False)
+    reason = models.CharField(
+        _("reason"), choices=SuppressionReason, default=SuppressionReason.MANUAL
+    )
+    created_at = models.DateTimeField(_("created"), db_default=Now(), editable=False)
+
+    class Meta:
+        verbose_name = _("suppression")
+        verbose_name_plural = _("suppressions")
+        constraints = [
+            # Also the index of the check before each send. The digest is keyed by the app.
+            models.UniqueConstraint(fields=["digest", "reason"], name="suppression_once")
+        ]
+        indexes = [models.Index(fields=["app", "id"], name="suppression_by_app")]
+
+    def __str__(self) -> str:
+        return f"{self.channel} {self.reason} #{self.pk}"  # No address: this goes into logs.
+
+
+class CapturedMessage(models.Model):
+    """A message that would have gone out."""
+
+    app = models.ForeignKey(App, models.CASCADE, verbose_name=_("app"), db_index=False)
+    key = models.CharField(_("idempotency key"), unique=True)
+    channel = models.CharField(_("channel"), choices=Channel)
+    account = models.CharField(_("account"), max_length=100, blank=True)
+    address = models.TextField(_("address"), blank=True)
+    recipient = models.CharField(_("recipient"), max_length=255, blank=True)
+    notification_id = models.BigIntegerField(_("notification"), null=True, blank=True)
+    type = models.CharField(_("type"), max_length=100)
+    content = models.JSONField(_("content"))
+    attachments = models.JSONField(_("attachments"), default=list)  # Described, not copied.
+    unsubscribe_url = models.TextField(_("unsubscribe URL"), blank=True)
+    created_at = models.DateTimeField(_("created"), db_default=Now(), editable=False)
+
+    class Meta:
+        verbose_name = _("captured message")
+        verbose_name_plural = _("captured messages")
+        indexes = [
+            models.Index(fields=["app", "id"], name="captured_by_app"),
+            models.Index(fields=["notification_id"], name="captured_by_notification"),
+            models.Index(fields=["created_at"], name="captured_by_age"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.type} #{self.pk}"

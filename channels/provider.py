@@ -1,0 +1,105 @@
+"""The contract that every provider fulfils. docs/channels.md shows how to write one."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from channels.config import ProviderConfig
+from channels.inbound import HookRequest, Inbound, Receipt, Unverified
+from channels.message import Message, Part, SentMessage
+from channels.outcomes import Accepted, Concern, Outcome
+from channels.scrubbing import Scrubber
+from core.vocabulary import Channel
+
+ConfigT = TypeVar("ConfigT", bound=ProviderConfig)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AccountInfo:
+    """What a provider may know of its account. It runs where there is no database."""
+
+    id: int | None = None
+    app_id: int | None = None
+    code: str = ""
+    channel: str = ""
+    hook_url: str = ""
+
+
+class Provider(ABC, Generic[ConfigT]):
+    """Speaks one service's protocol for one account.
+
+    A provider makes one attempt and says what came of it. It never sleeps, retries or writes
+    rows. `channels.sender.Sender` gives it a time limit, turns the errors of `channels.client`
+    into outcomes, and takes secrets out of whatever it reports.
+    """
+
+    title: ClassVar[str]
+    channel: ClassVar[Channel]
+    config_class: ClassVar[type[ProviderConfig]]
+    # Its traffic bypasses the address check, so the installation's operator must switch it on.
+    operator_only: ClassVar[bool] = False
+    # Its messages are stored by `channels.capture`, and `send` is never called.
+    captures: ClassVar[bool] = False
+
+    def __init__(self, config: ConfigT, account: AccountInfo) -> None:
+        self.config = config
+        self.account = account
+        # A provider that fetches a token adds it: `self.scrubber.add(token)`.
+        self.scrubber = Scrubber(config.secrets())
+
+    @property
+    def needs_address(self) -> bool:
+        """False where the account is itself the place, or finds a person by their id."""
+        return True
+
+    @property
+    def destinations_only(self) -> bool:
+        """True for a place that many people read, which must not get one person's messages."""
+        return False
+
+    @property
+    def max_in_flight(self) -> int | None:
+        """How many sends one process should hand over at once, where a pool limits them."""
+        return None
+
+    @classmethod
+    def serves(cls, channel: str) -> bool:
+        return channel == cls.channel
+
+    @classmethod
+    def check_address(cls, address: str) -> None:
+        """Raise `ValueError` for an address that this provider can never reach."""
+        return
+
+    def concerns(self, message: Message) -> Concern:
+        """Whose trouble it is when the host is down or slow."""
+        return Concern.ACCOUNT
+
+    def split(self, message: Message) -> list[Part]:
+        """The requests that carry a message, in order. Pure; may raise `Halt`."""
+        return [Part(message)]
+
+    @abstractmethod
+    async def send(self, part: Part) -> Outcome:
+        """Make one attempt. May raise `Halt`, and lets a `TransportError` through."""
+
+    async def look_up(self, sent: SentMessage) -> Receipt | None:
+        """Ask what became of a send whose outcome is unknown; None when there is no telling."""
+        return None
+
+    async def recall(self, sent: SentMessage) -> Outcome:
+        """Tell the service that a message which it accepted has been recalled."""
+        return Accepted()
+
+    def receive(self, request: HookRequest) -> Inbound:
+        """Verify and decode a call to the account's hook. Raises `Unverified` or `Undecodable`."""
+        raise Unverified("This provider makes no callbacks.")
+
+    async def close(self) -> None:
+        """Drop pooled connections; the account was edited."""
+        return
+
+    @classmethod
+    def offers(cls, method: str) -> bool:
+        """Whether this provider has its own `look_up`, `recall` or `receive`."""
+        return getattr(cls, method) is not getattr(Provider, method)

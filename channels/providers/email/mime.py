@@ -1,0 +1,144 @@
+"""Writes a `Mail` as MIME bytes.
+
+The standard library's `EmailMessage` takes over a millisecond a message, several times what all
+the rest of a send costs. The tests read what is written here back with the standard parser.
+"""
+
+import re
+import time
+from base64 import b64encode, encodebytes
+from binascii import b2a_qp
+from collections.abc import Iterator, Sequence
+from email.utils import formatdate
+from functools import lru_cache
+from urllib.parse import quote
+
+from channels.message import File
+from channels.providers.email.mail import Contact, Mail, one_line
+
+MAX_PLAIN_HEADER = 900  # A line may have 998 octets, the header's name included.
+MAX_WORD_BYTES = 45  # Makes an encoded word of at most 75 characters (RFC 2047).
+FILENAME_SEGMENT = 6  # Characters; each takes up to 12 when percent-encoded.
+
+_CONTENT_TYPE = re.compile(r"[\w.+-]{1,127}/[\w.+-]{1,127}(; ?[\w-]{1,40}=[\w.-]{1,40}){0,4}", re.A)
+
+
+def to_bytes(mail: Mail) -> bytes:
+    lines = [
+        f"From: {format_contact(mail.sender)}",
+        f"To: {format_contact(mail.to)}",
+        f"Subject: {_unstructured(mail.subject)}",
+        f"Date: {_date(int(time.time()))}",
+        f"Message-ID: {mail.message_id}",
+    ]
+    for name, contacts in (("Cc", mail.cc), ("Reply-To", mail.reply_to)):
+        if contacts:
+            lines.append(f"{name}: " + ",\r\n ".join(map(format_contact, contacts)))
+    lines += (f"{name}: {_unstructured(value)}" for name, value in mail.headers.items())
+    lines.append("MIME-Version: 1.0\r\n")
+    return "\r\n".join(lines).encode() + _body(mail)
+
+
+def _body(mail: Mail) -> bytes:
+    """mixed(alternative(text, related(html, images)), files), less the levels not needed."""
+    inline = [file for file in mail.files if file.content_id and mail.html]
+    attached = [file for file in mail.files if not (file.content_id and mail.html)]
+    versions = [_text("plain", mail.text)] if mail.text or not mail.html else []
+    if mail.html:
+        images = (_file(file, "inline") for file in inline)
+        versions.append(_multipart("related", [_text("html", mail.html), *images]))
+    files = (_file(file, "attachment") for file in attached)
+    return _multipart("mixed", [_multipart("alternative", versions), *files])
+
+
+def _multipart(subtype: str, parts: Sequence[bytes]) -> bytes:
+    if len(parts) == 1:
+        return parts[0]
+    # "=_" occurs in neither quoted-printable nor base64, so no content can imitate a boundary.
+    boundary = f"=_{subtype}"
+    root = '; type="text/html"' if subtype == "related" else ""
+    head = f'Content-Type: multipart/{subtype}; boundary="{boundary}"{root}\r\n'.encode()
+    separator = f"\r\n--{boundary}\r\n".encode()
+    return separator.join((head, *parts)) + f"\r\n--{boundary}--\r\n".encode()
+
+
+def _text(subtype: str, text: str) -> bytes:
+    data = text.encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if len(data) > 1.2 * len(text):  # Too much of it would need escaping.
+        encoding, data = b"base64", encodebytes(data.replace(b"\n", b"\r\n"))
+    else:
+        encoding, data = b"quoted-printable", b2a_qp(data)
+        if not data.endswith(b"\n"):
+            data += b"=\n"  # A soft break: the line must end, and the text must not gain a line.
+    head = b"Content-Type: text/%b; charset=utf-8\r\nContent-Transfer-Encoding: %b\r\n\r\n"
+    return head % (subtype.encode(), encoding) + data.replace(b"\n", b"\r\n")
+
+
+def _file(file: File, disposition: str) -> bytes:
+    lines = [
+        f"Content-Type: {content_type(file)}",
+        "Content-Transfer-Encoding: base64",
+        f"Content-Disposition: {disposition};\r\n {_filename(one_line(file.filename))}",
+    ]
+    if file.content_id:
+        lines.append(f"Content-ID: <{content_id(file)}>")
+    return "\r\n".join(lines).encode() + b"\r\n\r\n" + file.base64_lines
+
+
+def content_type(file: File) -> str:
+    # MIME forbids base64 for the two composite types.
+    composite = file.content_type.lower().startswith(("multipart/", "message/"))
+    usable = not composite and _CONTENT_TYPE.fullmatch(file.content_type)
+    return file.content_type if usable else "application/octet-stream"
+
+
+def content_id(file: File) -> str:
+    return quote(file.content_id.strip("<>"), safe="@+=$!")
+
+
+def _filename(name: str) -> str:
+    if _is_plain(name):
+        return f"filename={_quoted(name)}"
+    segments = (name[i : i + FILENAME_SEGMENT] for i in range(0, len(name), FILENAME_SEGMENT))
+    return ";\r\n ".join(
+        f"filename*{number}*=" + ("" if number else "utf-8''") + quote(segment, safe="")
+        for number, segment in enumerate(segments)
+    )
+
+
+def format_contact(contact: Contact) -> str:
+    if not contact.name:
+        return contact.address
+    name = _quoted(contact.name) if _is_plain(contact.name) else _encoded(contact.name)
+    return f"{name} <{contact.address}>"
+
+
+def _unstructured(text: str) -> str:
+    return text if _is_plain(text) else _encoded(text)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and len(text) <= MAX_PLAIN_HEADER and "=?" not in text
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _encoded(text: str) -> str:
+    return "\r\n ".join(f"=?utf-8?b?{b64encode(word).decode()}?=" for word in _words(text.encode()))
+
+
+def _words(data: bytes) -> Iterator[bytes]:
+    while len(data) > MAX_WORD_BYTES:
+        cut = MAX_WORD_BYTES
+        while data[cut] & 0xC0 == 0x80:  # Each word must hold whole characters.
+            cut -= 1
+        yield data[:cut]
+        data = data[cut:]
+    yield data
+
+
+_date = lru_cache(maxsize=1)(formatdate)

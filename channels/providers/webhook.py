@@ -1,0 +1,79 @@
+"""Posts JSON to a URL, signed as Standard Webhooks."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+import orjson
+from pydantic import Field
+
+from channels import client
+from channels.config import ProviderConfig, SecretUrl, check_url
+from channels.message import Message, Part
+from channels.outcomes import Accepted, AddressDead, Concern, Halt, Outcome, Rejected, Skipped
+from channels.provider import Provider
+from channels.response import fault
+from channels.scrubbing import Scrubber
+from channels.standard_webhooks import SigningSecret, signed_headers
+from core.vocabulary import Channel
+
+
+class WebhookConfig(ProviderConfig):
+    url: SecretUrl | None = Field(None, description="A recipient's own webhook address wins.")
+    secret: SigningSecret | None = Field(None, description="Signs each request: whsec_<base64>.")
+
+
+def webhook_body(event_type: str, at: datetime, data: Mapping[str, Any]) -> bytes:
+    return orjson.dumps({"type": event_type, "timestamp": at, "data": data}, option=orjson.OPT_UTC_Z)
+
+
+def message_data(message: Message) -> dict[str, Any]:
+    return {
+        "notification_id": message.notification_id and str(message.notification_id),
+        "recipient": message.recipient,
+        "content": message.content.model_dump(mode="json", exclude_defaults=True),
+        "metadata": message.metadata,
+    }
+
+
+class Webhook(Provider[WebhookConfig]):
+    title = "Webhook"
+    channel = Channel.WEBHOOK
+    config_class = WebhookConfig
+
+    @property
+    def needs_address(self) -> bool:
+        return self.config.url is None
+
+    @classmethod
+    def check_address(cls, address: str) -> None:
+        check_url(address)
+
+    def concerns(self, message: Message) -> Concern:
+        return Concern.ADDRESS if message.address else Concern.ACCOUNT
+
+    def split(self, message: Message) -> list[Part]:
+        if message.address:
+            try:
+                check_url(message.address)
+            except ValueError as error:
+                raise Halt(Rejected(f"address: {error}")) from None
+        data = message_data(message) if message.event is None else message.event
+        return [Part(message, webhook_body(message.type, message.created_at, data))]
+
+    async def send(self, part: Part) -> Outcome:
+        config, own_url = self.config, part.message.address
+        url = own_url or (config.url and config.url.get_secret_value())
+        if not url:
+            return Skipped("no_address")
+        secret = config.secret.get_secret_value() if config.secret else None
+        headers = signed_headers(secret, part.key, part.payload)
+        response = await client.post(url, body=part.payload, headers=headers)
+        if response.ok:
+            return Accepted()
+
+        error = Scrubber([own_url])(response.summary) if own_url else response.summary
+        concerns = self.concerns(part.message)
+        if response.status == 410:
+            return AddressDead(error) if own_url else fault(error, concerns)
+        return response.failure(error, concerns)

@@ -1,0 +1,94 @@
+"""The addresses that an app must not write to, found by a keyed hash.
+
+The hash lets a suppression outlive the erasure of the address itself.
+"""
+
+from collections.abc import Collection, Iterable
+from hashlib import md5
+
+from django.db.models.functions import MD5
+
+from channels.models import Suppression
+from channels.vocabulary import SuppressionReason
+from core.models import Address, App
+from core.sql import Queries
+from core.vocabulary import Channel
+
+# Wishes not to be bothered. The other reasons say that a message cannot, or may not, arrive.
+PASSED_BY_MANDATORY = frozenset({SuppressionReason.COMPLAINT, SuppressionReason.UNSUBSCRIBE})
+
+queries = Queries(__file__)
+
+
+def digest(app: App, channel: str, address: str) -> bytes:
+    spelling = _one_email_spelling(address) if channel == Channel.EMAIL else address
+    return app.keyed_hash(f"suppression:{channel}:{spelling}".encode())
+
+
+def _one_email_spelling(address: str) -> str:
+    """A provider may report an address in another case, or with its domain in ASCII."""
+    local_part, _, domain = address.lower().rpartition("@")
+    labels = (
+        label if label.isascii() else "xn--" + label.encode("punycode").decode()
+        for label in domain.split(".")
+    )
+    return f"{local_part}@{domain if domain.isascii() else '.'.join(labels)}"
+
+
+def reasons_against(app: App, channel: str, addresses: Iterable[str]) -> dict[str, set[str]]:
+    """Those of the addresses that are on the list, each with its reasons. At most one query."""
+    digests = {address: digest(app, channel, address) for address in addresses if address}
+    if not digests:
+        return {}
+    found: dict[bytes, set[str]] = {}
+    for known, reason in queries.rows("find_suppressions", digests=list(digests.values())):
+        found.setdefault(bytes(known), set()).add(reason)
+    return {address: found[key] for address, key in digests.items() if key in found}
+
+
+def blocks(reasons: Collection[str], *, mandatory: bool) -> bool:
+    return any(not mandatory or reason not in PASSED_BY_MANDATORY for reason in reasons)
+
+
+def suppressed(
+    app: App, channel: str, addresses: Iterable[str], *, mandatory: bool = False
+) -> set[str]:
+    """Those of the addresses that a send must leave out."""
+    listed = reasons_against(app, channel, addresses)
+    return {address for address, reasons in listed.items() if blocks(reasons, mandatory=mandatory)}
+
+
+def suppress(app: App, channel: str, addresses: Iterable[str], reason: str) -> int:
+    """Put addresses on the list, and return how many were new. Dead devices are also dropped."""
+    by_digest = {digest(app, channel, address): address for address in addresses if address}
+    if not by_digest:
+        return 0
+    if channel == Channel.PUSH and reason == SuppressionReason.DEAD_TOKEN:
+        _drop_devices(app, by_digest.values())
+    return queries.execute(
+        "add_suppressions",
+        app=app.pk,
+        channel=str(channel),
+        reason=str(reason),
+        digests=list(by_digest),
+        addresses=list(by_digest.values()),
+    )
+
+
+def lift(app: App, channel: str, addresses: Iterable[str], reason: str) -> int:
+    """Take one reason off these addresses, as START does for STOP."""
+    digests = [digest(app, channel, address) for address in addresses]
+    return Suppression.objects.filter(digest__in=digests, reason=reason).delete()[0]
+
+
+def forget_addresses(app: App, addresses: Iterable[tuple[str, str]]) -> None:
+    """Erase each (channel, address) from the list. It stays suppressed, by its hash."""
+    digests = [digest(app, channel, address) for channel, address in addresses]
+    Suppression.objects.filter(digest__in=digests).update(address="")
+
+
+def _drop_devices(app: App, tokens: Iterable[str]) -> None:
+    # By the expression of the index `device_has_one_owner`.
+    hashes = [md5(token.encode(), usedforsecurity=False).hexdigest() for token in tokens]
+    devices = Address.objects.filter(app=app, channel=Channel.PUSH).alias(hash=MD5("address"))
+    devices.filter(hash__in=hashes).delete()

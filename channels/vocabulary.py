@@ -1,0 +1,18 @@
+"""The fixed words that models, providers and the API share."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class OnUnknown(models.TextChoices):
+    RESEND = "resend", _("Resend, and risk a double")
+    HOLD = "hold", _("Hold, and risk a gap")
+
+
+class SuppressionReason(models.TextChoices):
+    BOUNCE = "bounce", _("Hard bounce")
+    COMPLAINT = "complaint", _("Spam complaint")
+    UNSUBSCRIBE = "unsubscribe", _("Unsubscribed")
+    STOP = "stop", _("Replied STOP")
+    DEAD_TOKEN = "dead_token", _("Dead device token")
+    MANUAL = "manual", _("Blocked by an operator")
