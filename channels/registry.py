@@ -10,7 +10,7 @@ ENTRY_POINT_GROUP = "notify.providers"
 
 BUILT_IN = {
     "mailbox": "channels.providers.mailbox:Mailbox",
-    "smtp": "channels.providers.smtp:Smtp",
+    "smtp": "channels.providers.email.smtp:Smtp",
     "webhook": "channels.providers.webhook:Webhook",
 }
 

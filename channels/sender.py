@@ -73,7 +73,9 @@ class Sender:
             return halt.outcome
         except Forbidden as error:
             # The operator can allow an account's host. A recipient's is simply out of bounds.
-            return Rejected(str(error)) if concerns is Concern.ADDRESS else fault(str(error), concerns)
+            return (
+                Rejected(str(error)) if concerns is Concern.ADDRESS else fault(str(error), concerns)
+            )
         except NotSent as error:
             return RetryLater(str(error), concerns=concerns)
         except NoAnswer as error:

@@ -55,6 +55,7 @@ class Environment(BaseSettings):
     secret_key: str = Field("", repr=False)
     old_secret_keys: CommaList[str] = Field([], repr=False)
     allowed_networks: CommaList[IPv4Network | IPv6Network] = []
+    unguarded_providers: CommaList[str] = []
     delivery: Literal["live", "capture"] = "live"
     deliver_only_to: CommaList[str] = []
     debug: bool = False

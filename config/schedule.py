@@ -13,6 +13,7 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
     ticks: list[tuple[str, float, str]] = [
         # Task, seconds between runs, queue.
         ("core.tasks.forget_old_keys", HOUR, BULK_QUEUE),
+        ("channels.tasks.forget_old_captures", HOUR, BULK_QUEUE),
     ]
     return {
         task: {

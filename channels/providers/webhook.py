@@ -24,7 +24,9 @@ class WebhookConfig(ProviderConfig):
 
 
 def webhook_body(event_type: str, at: datetime, data: Mapping[str, Any]) -> bytes:
-    return orjson.dumps({"type": event_type, "timestamp": at, "data": data}, option=orjson.OPT_UTC_Z)
+    return orjson.dumps(
+        {"type": event_type, "timestamp": at, "data": data}, option=orjson.OPT_UTC_Z
+    )
 
 
 def message_data(message: Message) -> dict[str, Any]:

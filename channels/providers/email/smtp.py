@@ -48,7 +48,7 @@ _PERHAPS_THE_ACCOUNT = re.compile(r"relay(ing)? (access )?(denied|not)|sender ad
 
 
 class SmtpConfig(EmailConfig):
-    host: str = Field(pattern=r"^[\w.:-]{1,253}$")
+    host: str = Field(pattern=r"^[\w.:-]+$", max_length=253)
     port: int | None = Field(None, ge=1, le=65535, description="Default: 587, 465 or 25.")
     security: Literal["starttls", "tls", "none"] = "starttls"
     username: str | None = Field(None, pattern=r"^[^\x00-\x1f]*$")
