@@ -10,6 +10,7 @@ from tests import fixtures
 pytest_plugins = [
     module.name for module in pkgutil.iter_modules(fixtures.__path__, f"{fixtures.__name__}.")
 ]
+pytest.register_assert_rewrite(*pytest_plugins)  # Before one of them imports another.
 
 hypothesis.settings.register_profile(
     "seeded",
