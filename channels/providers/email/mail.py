@@ -35,8 +35,9 @@ class Contact:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Reads `a@example.com` or `"Acme, Inc." <a@example.com>`. Raises `ValueError`."""
-        name, address = parseaddr(one_line(text)) if "<" in text else ("", text.strip())
-        if not _ADDRESS.fullmatch(address) or len(address) > MAX_ADDRESS_LENGTH:
+        name, address = parseaddr(text) if text.endswith(">") else ("", text.strip())
+        is_address = _ADDRESS.fullmatch(address) and len(address) <= MAX_ADDRESS_LENGTH
+        if not is_address or _LINE_BREAKS.search(text):
             raise ValueError('Must be an email address, alone or as "Name" <a@example.com>.')
         local_part, _, domain = address.partition("@")
         if not domain.isascii():
