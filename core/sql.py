@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 from django.db import connection, transaction
+from django.db.models import Model
+
+Row = TypeVar("Row", bound=Model)
 
 
 class Queries:
@@ -32,6 +35,9 @@ class Queries:
         with connection.cursor() as cursor:
             cursor.execute(self[name], params)
             return cursor.fetchall()
+
+    def objects(self, model: type[Row], name: str, /, **params: Any) -> list[Row]:
+        return list(model._base_manager.raw(self[name], params))
 
     def column(self, name: str, /, **params: Any) -> list[Any]:
         return [row[0] for row in self.rows(name, **params)]

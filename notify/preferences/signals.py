@@ -1,0 +1,20 @@
+"""News from preferences, sent inside the transaction that caused it."""
+
+from dataclasses import dataclass
+
+from django.dispatch import Signal
+
+from core.models import App, Recipient
+
+unsubscribed = Signal()  # leaving: Leaving
+
+
+@dataclass(frozen=True, slots=True)
+class Leaving:
+    """Someone turned something off by themselves."""
+
+    app: App
+    recipient: Recipient | None  # None for a bare address.
+    type: str = ""  # `*` for everything.
+    channel: str = ""
+    topic: str = ""

@@ -1,0 +1,129 @@
+from datetime import datetime
+
+from pydantic import AliasPath, Field
+
+from core.api.views import ApiView, RecipientView, operation
+from core.lookups import change, find
+from core.paging import Page, PageQuery, paginate
+from core.schemas import Code, Input, Output, parse
+from core.vocabulary import Scope
+from notify.preferences import topics, types
+from notify.preferences.choices import (
+    PreferencesChange,
+    PreferencesOut,
+    change_preferences,
+    read_preferences,
+)
+from notify.preferences.models import NotificationType, Topic
+from notify.preferences.topics import (
+    Subscribers,
+    SubscribersChanged,
+    TopicChange,
+    TopicIn,
+    TopicOut,
+)
+from notify.preferences.types import TypeChange, TypeIn, TypeOut
+
+
+class OwnPreferences(RecipientView):
+    @operation(Scope.READ)
+    def get(self) -> PreferencesOut:
+        """The person's preferences, and what there is to choose from."""
+        return read_preferences(self.app, self.recipient_id)
+
+    @operation(Scope.SEND)
+    def put(self, body: PreferencesChange) -> PreferencesOut:
+        """Merge in a change: a missing field is kept, and null clears it."""
+        change_preferences(self.app, self.recipient_id, body)
+        return read_preferences(self.app, self.recipient_id)
+
+
+class TypeList(ApiView):
+    @operation(Scope.READ)
+    def get(self, query: PageQuery) -> Page[TypeOut]:
+        return paginate(NotificationType.objects.filter(app=self.app), query, TypeOut)
+
+    @operation(Scope.MANAGE, status=201)
+    def post(self, body: TypeIn) -> TypeOut:
+        return TypeOut.model_validate(types.create_type(self.app, body))
+
+
+class TypeDetail(ApiView):
+    def find(self, code: str) -> NotificationType:
+        return find(NotificationType.objects.filter(app=self.app), code=code)
+
+    @operation(Scope.READ)
+    def get(self, code: str) -> TypeOut:
+        return TypeOut.model_validate(self.find(code))
+
+    @operation(Scope.MANAGE)
+    def patch(self, code: str, body: TypeChange) -> TypeOut:
+        return TypeOut.model_validate(types.update_type(self.find(code), body))
+
+    @operation(Scope.MANAGE)
+    def delete(self, code: str) -> None:
+        """Notifications of this type, and people's preferences for it, stay."""
+        self.find(code).delete()
+
+
+class TopicList(ApiView):
+    @operation(Scope.READ)
+    def get(self, query: PageQuery) -> Page[TopicOut]:
+        return paginate(Topic.objects.filter(app=self.app), query, TopicOut)
+
+    @operation(Scope.MANAGE, status=201)
+    def post(self, body: TopicIn) -> TopicOut:
+        return TopicOut.model_validate(topics.create_topic(self.app, body))
+
+
+class TopicView(ApiView):
+    def find(self, code: str) -> Topic:
+        return find(Topic.objects.filter(app=self.app), code=code)
+
+
+class TopicDetail(TopicView):
+    @operation(Scope.READ)
+    def get(self, code: str) -> TopicOut:
+        return TopicOut.model_validate(self.find(code))
+
+    @operation(Scope.MANAGE)
+    def patch(self, code: str, body: TopicChange) -> TopicOut:
+        return TopicOut.model_validate(change(self.find(code), body.given()))
+
+    @operation(Scope.MANAGE)
+    def delete(self, code: str) -> None:
+        """Delete the topic, with its list of who joined and who left."""
+        self.find(code).delete()
+
+
+class TopicPath(Input):
+    code: Code
+
+
+class SubscriberOut(Output):
+    id: str = Field(validation_alias=AliasPath("recipient", "external_id"))
+    name: str = Field(validation_alias=AliasPath("recipient", "name"))
+    subscribed_at: datetime = Field(validation_alias="created_at")
+
+
+class SubscriberList(TopicView):
+    @operation(Scope.READ)
+    def get(self, code: str, query: PageQuery) -> Page[SubscriberOut]:
+        members = self.find(code).members.filter(subscribed=True).select_related("recipient")
+        return paginate(members, query, SubscriberOut, keys=["recipient_id"], owner=code)
+
+    @operation(Scope.SEND)
+    def post(self, code: str, body: Subscribers) -> SubscribersChanged:
+        """Add subscribers. Someone who left the topic by themselves stays out."""
+        parse(TopicPath, {"code": code})
+        return topics.add_subscribers(self.app, code, body.recipients)
+
+    @operation(Scope.SEND)
+    def put(self, code: str, body: Subscribers) -> SubscribersChanged:
+        """Make these the topic's only subscribers."""
+        parse(TopicPath, {"code": code})
+        return topics.replace_subscribers(self.app, code, body.recipients)
+
+    @operation(Scope.SEND)
+    def delete(self, code: str, body: Subscribers) -> None:
+        topics.remove_subscribers(self.find(code), body.recipients)

@@ -1,0 +1,60 @@
+"""A recipient's devices, chat ids and webhook URLs."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from django.db import transaction
+
+from channels.suppressions import lift
+from channels.vocabulary import SuppressionReason
+from core.models import Address, App, Recipient
+from core.sql import Queries, as_json
+from core.vocabulary import Channel
+from notify.recipients.schemas import MAX_ADDRESSES, AddressIn
+
+queries = Queries(__file__)
+
+
+def addresses_of(
+    recipient_ids: Collection[int], channels: Collection[str]
+) -> dict[int, list[Address]]:
+    found = defaultdict(list)
+    if recipient_ids and channels:
+        wanted = {"recipients": [*recipient_ids], "channels": [str(c) for c in channels]}
+        for address in queries.objects(Address, "find_addresses", **wanted):
+            found[address.recipient_id].append(address)
+    return found
+
+
+def replace_addresses(app: App, by_recipient: Mapping[int, Sequence[AddressIn]]) -> None:
+    Address.objects.filter(recipient__in=list(by_recipient)).delete()
+    _add(app, by_recipient)
+
+
+@transaction.atomic
+def register_device(app: App, external_id: str, device: AddressIn) -> None:
+    recipient, _ = Recipient.objects.get_or_create(app=app, external_id=external_id)
+    _add(app, {recipient.pk: [device]})
+    # The device itself says that the token works, whatever a provider said before.
+    lift(app, Channel.PUSH, [device.address], SuppressionReason.DEAD_TOKEN)
+    # Old phones never say goodbye, so the oldest devices make room.
+    devices = recipient.addresses.filter(channel=Channel.PUSH)
+    devices.filter(pk__in=devices.order_by("-pk").values("pk")[MAX_ADDRESSES:]).delete()
+
+
+def drop_device(app: App, external_id: str, address: str) -> None:
+    owned = Address.objects.filter(recipient__app=app, recipient__external_id=external_id)
+    owned.filter(channel=Channel.PUSH, address=address).delete()
+
+
+def _add(app: App, by_recipient: Mapping[int, Sequence[AddressIn]]) -> None:
+    rows = {
+        (None if each.channel == Channel.PUSH else recipient_id, each.channel, each.address): {
+            "recipient_id": recipient_id,
+            **dict(each),
+        }
+        for recipient_id, addresses in by_recipient.items()
+        for each in addresses
+    }
+    if rows:
+        queries.execute("add_addresses", app=app.pk, rows=as_json(list(rows.values())))

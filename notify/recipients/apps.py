@@ -1,0 +1,5 @@
+from django.apps import AppConfig
+
+
+class RecipientsConfig(AppConfig):
+    name = "notify.recipients"

@@ -1,0 +1,43 @@
+-- name: find_recipients
+-- By the constraint `recipient_id_per_app`.
+SELECT *
+  FROM core_recipient
+ WHERE app_id = %(app)s AND external_id = ANY(%(external_ids)s::text[]);
+
+-- name: create_or_lock_recipients
+-- Sorted, so that two batches cannot deadlock. A row that exists is only locked and returned.
+INSERT INTO core_recipient AS stored (
+    app_id, external_id, name, email, phone, avatar_url, locale, timezone, country, region,
+    active, attributes, preferences
+)
+SELECT %(app)s, external_id, name, email, phone, avatar_url, locale, timezone, country, region,
+       active, attributes, preferences
+  FROM json_populate_recordset(NULL::core_recipient, %(rows)s)
+ ORDER BY external_id COLLATE "C"
+    ON CONFLICT (app_id, external_id) DO UPDATE SET updated_at = statement_timestamp()
+RETURNING stored.*, stored.xmax = 0 AS is_new;
+
+-- name: update_recipients
+UPDATE core_recipient AS stored
+   SET (name, email, phone, avatar_url, locale, timezone, country, region,
+        active, attributes, preferences)
+     = (given.name, given.email, given.phone, given.avatar_url, given.locale, given.timezone,
+        given.country, given.region, given.active, given.attributes, given.preferences)
+  FROM json_populate_recordset(NULL::core_recipient, %(rows)s) AS given
+ WHERE stored.id = given.id;
+
+-- name: add_addresses
+-- A device has one owner, so registering it takes it from whoever had it.
+INSERT INTO core_address (app_id, recipient_id, channel, address, provider, account)
+SELECT %(app)s, recipient_id, channel, address, coalesce(provider, ''), coalesce(account, '')
+  FROM json_populate_recordset(NULL::core_address, %(rows)s)
+    ON CONFLICT (app_id, md5(address)) WHERE channel = 'push' DO UPDATE
+   SET recipient_id = excluded.recipient_id,
+       provider = excluded.provider,
+       account = excluded.account;
+
+-- name: find_addresses
+SELECT *
+  FROM core_address
+ WHERE recipient_id = ANY(%(recipients)s::bigint[]) AND channel = ANY(%(channels)s::text[])
+ ORDER BY id;

@@ -1,0 +1,112 @@
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from core.api.views import ApiView, RecipientView, operation
+from core.errors import Invalid
+from core.lookups import find
+from core.models import Recipient
+from core.paging import Page, paginate
+from core.presence import set_presence
+from core.schemas import ExternalId, Input, Output, parse
+from core.sql import time_limit
+from core.tokens import mint_token
+from core.vocabulary import Channel, Scope
+from notify.recipients.addresses import drop_device, register_device
+from notify.recipients.reading import RecipientQuery, matching, present, recipients_of
+from notify.recipients.saving import save_batch, save_recipients
+from notify.recipients.schemas import (
+    AddressIn,
+    AddressOut,
+    RecipientBatch,
+    RecipientBatchOut,
+    RecipientChange,
+    RecipientIn,
+    RecipientOut,
+)
+
+SEARCH_SECONDS = 10
+MAX_TOKEN_SECONDS = 30 * 86_400
+MAX_PRESENCE_IDS = 10_000
+
+
+class RecipientList(ApiView):
+    @operation(Scope.READ)
+    def get(self, query: RecipientQuery) -> Page[RecipientOut]:
+        """`q` looks inside the id, name, email and phone."""
+        with time_limit(SEARCH_SECONDS):
+            return paginate(matching(self.app, query), query, present)
+
+
+class PersonView(ApiView):
+    def find(self, id: str) -> Recipient:
+        return find(recipients_of(self.app), external_id=id)
+
+
+class RecipientDetail(PersonView):
+    @operation(Scope.READ)
+    def get(self, id: str) -> RecipientOut:
+        return present([self.find(id)])[0]
+
+    @operation(Scope.SEND)
+    def put(self, id: str, body: RecipientChange) -> RecipientOut:
+        """Create the recipient, or merge these fields in."""
+        if body.id not in (None, id):
+            raise Invalid.field("id", "Differs from the id in the path.")
+        body.id = parse(RecipientIn, {"id": id}).id
+        return present([save_recipients(self.app, [body]).by_id[id]])[0]
+
+
+class RecipientBatchView(ApiView):
+    @operation(Scope.SEND)
+    def post(self, body: RecipientBatch) -> RecipientBatchOut:
+        """Create or update up to 1,000 recipients. A bad item stops no other."""
+        return save_batch(self.app, body.items)
+
+
+class TokenIn(Input):
+    ttl_seconds: int = Field(3600, ge=1, le=MAX_TOKEN_SECONDS)
+
+
+class TokenOut(Output):
+    token: str
+    expires_at: datetime
+
+
+class RecipientToken(ApiView):
+    @operation(Scope.SEND)
+    def post(self, id: str, body: TokenIn) -> TokenOut:
+        """A token for the recipient routes. The person need not be stored yet."""
+        token, expires_at = mint_token(
+            self.app, parse(RecipientIn, {"id": id}).id, body.ttl_seconds
+        )
+        return TokenOut(token=token, expires_at=expires_at)
+
+
+class DeviceIn(AddressIn):
+    channel: Literal[Channel.PUSH] = Channel.PUSH
+
+
+class OwnDevices(RecipientView):
+    @operation(Scope.SEND, status=201)
+    def post(self, body: DeviceIn) -> AddressOut:
+        """Register this device for push. If someone else had it, they lose it."""
+        register_device(self.app, self.recipient_id, body)
+        return AddressOut.model_validate(body)
+
+    @operation(Scope.SEND)
+    def delete(self, body: DeviceIn) -> None:
+        drop_device(self.app, self.recipient_id, body.address)
+
+
+class PresenceIn(Input):
+    online: list[ExternalId] = Field([], max_length=MAX_PRESENCE_IDS)
+    offline: list[ExternalId] = Field([], max_length=MAX_PRESENCE_IDS)
+
+
+class Presence(ApiView):
+    @operation(Scope.SEND)
+    def post(self, body: PresenceIn) -> None:
+        """Say who is connected to the app's own push gateway. Online lasts five minutes."""
+        set_presence(self.app.pk, body.online, body.offline)
