@@ -568,7 +568,7 @@ class Migration(migrations.Migration):
                 ("is_template", models.BooleanField(default=False)),
                 ("content", models.JSONField(default=dict, verbose_name="content")),
                 ("layout", models.TextField(blank=True)),
-                ("timezone", models.CharField(blank=True, max_length=64)),
+                ("app_settings", models.JSONField(blank=True, default=dict)),
                 ("data", models.JSONField(blank=True, default=dict, verbose_name="data")),
                 ("overrides", models.JSONField(blank=True, default=dict)),
                 (

@@ -111,7 +111,8 @@ class Snapshot(models.Model):
     content = models.JSONField(_("content"), default=dict)
     # For a template: its email layout's source, the send's variables, and literal overrides.
     layout = models.TextField(blank=True)
-    timezone = models.CharField(max_length=64, blank=True)  # The app's, for date filters.
+    # The app's zone, actions and link hosts at the time, so that rendering needs nothing else.
+    app_settings = models.JSONField(default=dict, blank=True)
     data = models.JSONField(_("data"), default=dict, blank=True)
     overrides = models.JSONField(default=dict, blank=True)
     # Null when no inbox shows it.

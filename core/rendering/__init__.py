@@ -1,0 +1,17 @@
+"""Turns a snapshot and a recipient's values into what a channel shows."""
+
+from core.rendering.expressions import check_expression, evaluate, holds
+from core.rendering.failures import RenderFailure
+from core.rendering.render import render
+from core.rendering.sources import check_sources
+from core.rendering.values import freeze_values
+
+__all__ = [
+    "RenderFailure",
+    "check_expression",
+    "check_sources",
+    "evaluate",
+    "freeze_values",
+    "holds",
+    "render",
+]

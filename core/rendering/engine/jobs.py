@@ -1,0 +1,82 @@
+"""The helper's three jobs. Each is built from a request, then called for each of its items."""
+
+from collections.abc import Callable
+from typing import Any
+
+from minijinja import safe
+
+from .checks import check_source
+from .data import seal_each
+from .environment import text_program
+from .expressions import compile_expression, evaluate
+from .limits import Fault, check_output_size
+from .shapes import CONTENT, Pieces, Slots, html_program
+
+Job = Callable[[Any], Any]
+
+
+class Render:
+    """Answers an item's variables with `texts`, and for an email with a `shape` and its `slots`."""
+
+    def __init__(self, request: dict[str, Any]) -> None:
+        self._texts: list[tuple[str, str]] = request["texts"]
+        self._email: dict[str, str] | None = request["email"]
+        self._shared = seal_each(request["shared"])
+        self._shapes: dict[Pieces, int] = {}
+        self._field = ""
+
+    def __call__(self, variables: dict[str, Any]) -> dict[str, Any]:
+        context = self._shared | seal_each(variables)
+        try:
+            texts = []
+            for field, source in self._texts:
+                self._field = field
+                texts.append(text_program(source).run(context))
+            check_output_size(sum(map(len, texts)))
+            if self._email is None:
+                return {"texts": texts}
+            rendered = {field: text for (field, _), text in zip(self._texts, texts, strict=True)}
+            return {"texts": texts} | self._render_email(self._email | rendered, context)
+        except Fault as fault:
+            fault.field = self._field
+            raise
+
+    def _render_email(self, email: dict[str, str], context: dict[str, Any]) -> dict[str, Any]:
+        # css-inline and lxml load only in a helper that meets HTML.
+        from .finishing import finish, settle
+
+        slots = Slots()
+        self._field = "html"
+        if email["html"]:
+            pieces = html_program(email["html"]).run(context, slots)
+        elif email["literal_html"]:
+            pieces = [email["literal_html"]]
+        else:
+            pieces = slots.pieces_for_text(email["body"] or email["title"])
+        if email["layout"]:
+            self._field = "layout"
+            around = context | {"content": safe(CONTENT), "subject": email["title"]}
+            pieces = html_program(email["layout"]).run(around, slots, pieces)
+        self._field = "html"
+        check_output_size(sum(len(slots.values[p] if isinstance(p, int) else p) for p in pieces))
+        shape = settle(tuple(pieces), slots.values)
+        answer: dict[str, Any] = {"slots": slots.values}
+        if shape not in self._shapes:
+            answer["html"], answer["text"] = finish(shape)
+            self._shapes[shape] = len(self._shapes)
+        return answer | {"shape": self._shapes[shape]}
+
+
+def _evaluate(request: dict[str, Any]) -> Job:
+    def job(variables: dict[str, Any] | None) -> Any:
+        program = compile_expression(request["expression"], request["condition"])
+        return None if variables is None else evaluate(program, seal_each(variables))
+
+    return job
+
+
+JOBS: dict[str, Callable[[dict[str, Any]], Job]] = {
+    "render": Render,
+    "evaluate": _evaluate,
+    "check": lambda _request: check_source,
+}

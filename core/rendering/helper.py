@@ -1,0 +1,148 @@
+"""Runs jobs in helper processes, and replaces a helper that a template has killed."""
+
+import atexit
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from core.errors import Unavailable
+from core.rendering.engine.limits import MAX_CPU_SECONDS, MAX_MEMORY_BYTES
+from core.rendering.failures import RenderFailure
+
+# One helper is enough until a slow template holds it; the others start only then.
+MAX_HELPERS = 4
+# A helper that spins is ended by its own timer. This wait is for one that is stopped or starved.
+SILENCE_SECONDS = 30
+# Each crash costs up to a second, so a template that fails for everyone is not tried for everyone.
+MAX_CRASHES_IN_A_ROW = 3
+
+_TOO_SLOW = RenderFailure(f"the template takes more than {MAX_CPU_SECONDS} s of CPU time")
+_TOO_BIG = RenderFailure(
+    f"the template is nested too deeply, or needs more than {MAX_MEMORY_BYTES >> 20} MiB of memory"
+)
+# What Python needs to find itself. The helper is given no setting and no secret.
+_INHERITED = ("PYTHONHOME", "PYTHONPATH", "LD_LIBRARY_PATH")
+
+
+class Helper:
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._socket.settimeout(SILENCE_SECONDS)
+        self._answers = self._socket.makefile("rb", buffering=256 * 1024)
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "engine"],
+                cwd=Path(__file__).parent,
+                env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,
+            )
+        self._greeted = False
+        self.is_fresh = True
+
+    def ask(self, request: Mapping[str, Any]) -> list[Any]:
+        """An answer for each item, or for those before the one that the helper died on."""
+        count = len(request["items"])
+        if not self._greeted and self._answers.readline() != b"ready\n":
+            raise OSError("the helper process did not start")
+        self._greeted = True
+        answers: list[Any] = []
+        try:
+            self._socket.sendall(orjson.dumps(request, option=orjson.OPT_APPEND_NEWLINE))
+            while len(answers) < count and (line := self._answers.readline()).endswith(b"\n"):
+                answers.append(_read_answer(line))
+        except ConnectionError:
+            pass
+        return answers
+
+    def close(self) -> int:
+        self.process.kill()
+        self._answers.close()
+        self._socket.close()
+        return self.process.wait()
+
+
+def _read_answer(line: bytes) -> Any:
+    answer = orjson.loads(line)
+    return RenderFailure(*answer["fault"]) if "fault" in answer else answer["result"]
+
+
+class Pool:
+    """Lends each thread a helper of its own for the length of one request."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self.idle: list[Helper] = []
+        self._lock = threading.Lock()
+        self._places = threading.BoundedSemaphore(MAX_HELPERS)
+
+    @contextmanager
+    def lend(self, *, fresh: bool) -> Iterator[Helper]:
+        with self._places:
+            with self._lock:
+                helper = self.idle.pop() if self.idle else None
+            if helper and fresh:
+                helper.close()
+            if helper is None or fresh:
+                helper = Helper()
+            try:
+                yield helper
+            except BaseException:
+                helper.close()  # It may still owe answers, which the next caller must not get.
+                raise
+            if helper.process.returncode is None:
+                helper.is_fresh = False
+                with self._lock:
+                    self.idle.append(helper)
+
+    def close(self) -> None:
+        with self._lock:
+            while self.idle:
+                self.idle.pop().close()
+
+
+pool = Pool()
+atexit.register(pool.close)
+os.register_at_fork(after_in_child=pool.forget)
+
+
+def run(job: str, items: Sequence[Any], **request: Any) -> list[Any]:
+    """A result or a `RenderFailure` for each item. Raises `Unavailable` when no helper works."""
+    try:
+        return _run({"job": job, **request}, items)
+    except OSError as error:
+        raise Unavailable(f"Templates cannot be rendered just now: {error}.") from error
+
+
+def _run(request: Mapping[str, Any], items: Sequence[Any]) -> list[Any]:
+    results: list[Any] = []
+    crashes = 0
+    fresh = False
+    while waiting := items[len(results) :]:
+        with pool.lend(fresh=fresh) as helper:
+            answers = helper.ask({**request, "items": waiting})
+            results += answers
+            if len(answers) == len(waiting):
+                break
+            too_slow = helper.close() == -signal.SIGPROF
+        # A used helper may have died of its full caches, or been killed from outside. An item
+        # takes the blame only when it ran out of time, or was the first job of a new helper.
+        fresh = True
+        crashes = 0 if answers else crashes
+        if too_slow or (helper.is_fresh and not answers):
+            crashes += 1
+            failed = 1 if crashes < MAX_CRASHES_IN_A_ROW else len(items) - len(results)
+            results += [_TOO_SLOW if too_slow else _TOO_BIG] * failed
+    return results

@@ -1,0 +1,189 @@
+"""Renders a snapshot for one channel and many recipients. The result depends on nothing else."""
+
+import html
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+from core.content import MAX_BODY_BYTES, ChannelContent, fields_for
+from core.errors import Invalid
+from core.links import check_links
+from core.models import App, Snapshot
+from core.rendering import helper
+from core.rendering.failures import RenderFailure
+from core.rendering.fitting import fit_summary, fit_text_part, fit_title, without_empty_addresses
+from core.rendering.reads import keep_read, reads_of
+from core.rendering.sources import map_sources, sources_in
+from core.rendering.values import NOBODY
+from core.schemas import parse
+from core.vocabulary import Channel
+
+Rendered = ChannelContent | RenderFailure
+
+# Bounds the helper's memory, and how long one caller keeps it.
+BATCH_SIZE = 500
+
+_UNSHOWN: dict[str | None, set[str]] = {
+    Channel.IN_APP: {"html"},
+    Channel.EMAIL: {"icon_url", "image_url", "action", "card"},
+    Channel.SMS: {"html", "summary", "icon_url", "image_url", "action", "card"},
+    Channel.WECHAT: {"html", "summary", "icon_url", "image_url", "card"},
+    Channel.PUSH: {"html"},
+    Channel.CHAT: {"html"},
+}
+_NEEDS_TITLE = (Channel.IN_APP, Channel.EMAIL, Channel.PUSH)
+_PLAIN_TEXTS = ("title", "summary", "body")
+
+
+def render(
+    snapshot: Snapshot, channel: str | None, values: Sequence[Mapping[str, Any] | None]
+) -> list[Rendered]:
+    """A result for each of `values`. With no channel: every field, and no override.
+
+    Raises `Unavailable` when no helper process can be had, which is worth another try.
+    """
+    if not snapshot.is_template:
+        return [_literal(snapshot, channel)] * len(values)
+    try:
+        plan = _Plan(snapshot, channel)
+    except Invalid as error:
+        return [_failure(error)] * len(values)
+    return plan.render(values)
+
+
+def _literal(snapshot: Snapshot, channel: str | None) -> ChannelContent:
+    content = ChannelContent.model_validate(fields_for(channel or "", snapshot.content))
+    if channel == Channel.EMAIL and content.html and not content.body:
+        return content.model_copy(update={"body": _text_part(content.html)})
+    return content
+
+
+@lru_cache(maxsize=8)
+def _text_part(markup: str) -> str:
+    from core.rendering.engine.plain_text import text_of  # lxml loads only where mail is sent.
+
+    return fit_text_part(text_of(markup))
+
+
+def _failure(error: Invalid) -> RenderFailure:
+    field, (problem, *_) = next(iter(error.details.items()))
+    return RenderFailure(problem, field.removeprefix("content."))
+
+
+class _Plan:
+    """All that is the same for every recipient of one snapshot on one channel."""
+
+    def __init__(self, snapshot: Snapshot, channel: str | None) -> None:
+        self._channel = channel
+        self._is_email = channel in (Channel.EMAIL, None)
+        settings = snapshot.app_settings
+        self._app = App(
+            actions=settings.get("actions", []), link_hosts=settings.get("link_hosts", [])
+        )
+
+        literal = dict(snapshot.overrides.get(channel) or {})
+        unused = _UNSHOWN.get(channel, set()) | literal.keys()
+        fields = fields_for(channel or "", snapshot.content)
+        fields = {name: value for name, value in fields.items() if name not in unused}
+        markup = {
+            "html": fields.pop("html", None) or "",
+            "literal_html": literal.pop("html", None) or "",
+            "layout": snapshot.layout if self._is_email else "",
+        }
+        self._templated = {name: value for name, value in fields.items() if sources_in(value)}
+        fixed = {name: fields[name] for name in fields.keys() - self._templated.keys()} | literal
+        check_links(self._app, fixed)
+        self._fixed = parse(ChannelContent, fixed)
+
+        self._texts = sources_in(self._templated)
+        self._email = None
+        if any(markup.values()):
+            self._email = markup | {name: fixed.get(name) or "" for name in ("title", "body")}
+        sources = [markup["html"], markup["layout"], *(source for _, source in self._texts)]
+        self._reads = reads_of(sources)
+        reserved = {
+            "recipient": NOBODY,
+            "_language": snapshot.locale,
+            "_locale": snapshot.locale,
+            "_timezone": settings.get("timezone"),
+        }
+        self._shared = keep_read({"unsubscribe_url": ""} | snapshot.data, self._reads) | reserved
+
+    def render(self, values: Sequence[Mapping[str, Any] | None]) -> list[Rendered]:
+        """Recipients who differ in nothing that this channel reads share one rendering."""
+        keys = [orjson.dumps(keep_read(own or {}, self._reads)) for own in values]
+        distinct = list(dict.fromkeys(keys))
+        results: dict[bytes, Rendered] = {}
+        for start in range(0, len(distinct), BATCH_SIZE):
+            batch = distinct[start : start + BATCH_SIZE]
+            results.update(zip(batch, self._render_batch(batch), strict=True))
+        return [results[key] for key in keys]
+
+    def _render_batch(self, batch: list[bytes]) -> list[Rendered]:
+        if not (self._texts or self._email):
+            return [self._content({})] * len(batch)
+        items = [orjson.Fragment(variables) for variables in batch]
+        request = {"texts": self._texts, "email": self._email, "shared": self._shared}
+        shapes: dict[int, Any] = {}
+        results: list[Rendered] = []
+        for answer in helper.run("render", items, **request):
+            if isinstance(answer, RenderFailure):
+                results.append(answer)
+                continue
+            fields = self._with_texts(answer["texts"])
+            if "html" in answer:  # Sent with the first answer that has this shape.
+                shapes[answer["shape"]] = answer
+            if self._email:
+                fields |= self._filled(shapes[answer["shape"]], answer["slots"], fields)
+            results.append(self._content(fields))
+        return results
+
+    def _with_texts(self, texts: list[str]) -> dict[str, Any]:
+        remaining = iter(texts)
+        fields: dict[str, Any] = map_sources(self._templated, lambda *_: next(remaining))
+        return fields
+
+    def _filled(self, shape: Any, slots: list[str], fields: dict[str, Any]) -> dict[str, str]:
+        filled = {"html": _fill(shape["html"], [html.escape(value) for value in slots])}
+        if self._is_email and not (fields.get("body") or self._fixed.body or "").strip():
+            filled["body"] = fit_text_part(_fill(shape["text"], slots))
+        return filled
+
+    def _content(self, fields: dict[str, Any]) -> Rendered:
+        # The usual fields are checked by hand: this runs for each recipient of a broadcast.
+        title, summary, body = (fields.pop(n, getattr(self._fixed, n)) for n in _PLAIN_TEXTS)
+        if body and len(body) * 4 > MAX_BODY_BYTES and len(body.encode()) > MAX_BODY_BYTES:
+            return RenderFailure(f"the output is longer than {MAX_BODY_BYTES >> 10} KiB", "body")
+        update = {
+            "title": fit_title(title),
+            "summary": fit_summary(summary),
+            "body": body if body and not body.isspace() else None,
+            "html": fields.pop("html", None),
+        }
+        if fields:
+            fields = without_empty_addresses(fields)
+            try:
+                checked = parse(ChannelContent, fields)
+                check_links(self._app, fields)
+            except Invalid as error:
+                return _failure(error)
+            update |= {name: getattr(checked, name) for name in fields}
+        content = self._fixed.model_copy(update=update)
+        return self._unless_empty(content)
+
+    def _unless_empty(self, content: ChannelContent) -> Rendered:
+        if content.title:
+            return content
+        if self._channel in _NEEDS_TITLE:
+            return RenderFailure(f"the title is empty, and {self._channel} needs one", "title")
+        if content.body or content.card or content.provider_template:
+            return content
+        return RenderFailure("the title and the body are both empty", "title")
+
+
+def _fill(shape: list[Any], slots: list[str]) -> str:
+    parts = shape.copy()
+    parts[1::2] = [slots[number] for number in shape[1::2]]
+    return "".join(parts)

@@ -1,0 +1,63 @@
+"""What is stored for one recipient of a template: just the personal data that it reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from core.models import Recipient, Snapshot
+from core.rendering.reads import Reads, keep_read, reads_of
+from core.rendering.sources import sources_in
+
+_COLUMNS = {"id": "external_id"} | {
+    name: name
+    for name in ("name", "email", "phone", "avatar_url", "locale", "timezone", "country", "region")
+}
+# A bare address or a destination: a person of whom nothing is known.
+NOBODY: dict[str, Any] = dict.fromkeys(_COLUMNS) | {"attributes": {}}
+_RESERVED = ("recipient", "_language", "_locale", "_timezone")
+
+
+def freeze_values(
+    snapshot: Snapshot,
+    recipient: Recipient | None,
+    data: Mapping[str, Any] | None,
+    *,
+    locale: str | None = None,
+) -> dict[str, Any] | None:
+    """`data` is the target's own. `locale` is the send's, where it overrules the recipient's."""
+    if not snapshot.is_template:
+        return None
+    reads = _reads(snapshot)
+    values = keep_read(data, reads) if data else {}
+    for name in _RESERVED:
+        values.pop(name, None)
+    if recipient is not None and "recipient" in reads:
+        values["recipient"] = _profile(recipient, reads["recipient"])
+    if "_locale" in reads:
+        locale = locale or (recipient.locale if recipient else None)
+        if locale and locale != snapshot.locale:
+            values["_locale"] = locale
+        if recipient and recipient.timezone:
+            values["_timezone"] = recipient.timezone
+    return values or None
+
+
+def _reads(snapshot: Snapshot) -> Reads:
+    # Kept on the instance, since a broadcast asks once for each of its recipients.
+    if "_reads" not in snapshot.__dict__:
+        sources = sources_in([snapshot.content, snapshot.layout])
+        snapshot.__dict__["_reads"] = reads_of(source for _, source in sources)
+    reads: Reads = snapshot.__dict__["_reads"]
+    return reads
+
+
+def _profile(recipient: Recipient, reads: Reads | None) -> dict[str, Any]:
+    profile = {
+        name: getattr(recipient, _COLUMNS[name]) or None
+        for name in reads or _COLUMNS
+        if name in _COLUMNS
+    }
+    if reads is None or "attributes" in reads:
+        below = reads and reads["attributes"]
+        attributes = recipient.attributes
+        profile["attributes"] = keep_read(attributes, below) if below else attributes
+    return profile
