@@ -1,0 +1,1 @@
+"""Templates and email layouts: their versions, their locales, and the one that a send uses."""

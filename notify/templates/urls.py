@@ -1,3 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from notify.templates import views
+
+urlpatterns = [
+    path("templates", views.TemplateList.as_view()),
+    path("templates/<text:code>", views.TemplateDetail.as_view()),
+    path("templates/<text:code>/publish", views.TemplatePublish.as_view()),
+    path("templates/<text:code>/archive", views.TemplateArchive.as_view()),
+    path("templates/<text:code>/render", views.TemplateRender.as_view()),
+    path("templates/<text:code>/versions", views.TemplateVersionList.as_view()),
+    path("layouts", views.LayoutList.as_view()),
+    path("layouts/<text:code>", views.LayoutDetail.as_view()),
+]

@@ -1,0 +1,141 @@
+"""Every change to a template, from the API, the admin, gRPC or a file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from core import audit
+from core.errors import NotFound, TemplateNotFound
+from core.lookups import find, unique
+from core.models import App
+from notify.templates.active import pick_locale
+from notify.templates.checks import check_definition, check_references
+from notify.templates.models import Status, Template, TemplateVersion
+from notify.templates.schemas import TemplateIn, TemplatePatch, TemplateQuery
+
+_BLANK_WHEN_UNSET = ("type", "section", "layout", "default_locale")
+
+
+def list_templates(app: App, query: TemplateQuery) -> QuerySet[Template]:
+    filters = query.model_dump(include={"type", "status"}, exclude_none=True)
+    return Template.objects.filter(app=app, **filters)
+
+
+def get_template(app: App, code: str) -> Template:
+    template = find(Template.objects.filter(app=app), TemplateNotFound, code=code)
+    template.app = app  # So that a change renews the revision of the caller's own copy.
+    return template
+
+
+def get_version(template: Template, version: int | None) -> TemplateVersion:
+    return find(template.versions.all(), NotFound, version=version or template.version)
+
+
+def draft_of(app: App, given: TemplateIn) -> Template:
+    """A checked template that is not stored, for a preview."""
+    template = Template(app=app, code=given.code)
+    _fill(template, given.model_dump(mode="json", exclude={"code", "status"}))
+    check_definition(app, template)
+    return template
+
+
+def create_template(app: App, given: TemplateIn) -> Template:
+    template = Template(app=app, code=given.code)
+    with unique(f"The template {given.code!r}"):
+        lock_templates(app)
+        return _save(template, given.model_dump(mode="json", exclude={"code"}))
+
+
+@transaction.atomic
+def update_template(app: App, code: str, patch: TemplatePatch) -> Template:
+    lock_templates(app)
+    template = get_template(app, code)
+    fields = patch.given()
+    locales = template.locales | fields.get("locales", {})
+    fields["locales"] = {tag: content for tag, content in locales.items() if content is not None}
+    return _save(template, fields)
+
+
+@transaction.atomic
+def put_template(app: App, given: TemplateIn) -> Template:
+    """Creates the template or replaces its definition. Its status changes only if one is given."""
+    lock_templates(app)
+    template = Template.objects.filter(app=app, code=given.code).first()
+    template = template or Template(code=given.code)
+    template.app = app
+    unnamed = {"status"} - given.model_fields_set
+    return _save(template, given.model_dump(mode="json", exclude={"code", *unnamed}))
+
+
+def export_template(template: Template) -> dict[str, Any]:
+    """What `put_template` takes to make the newest version again."""
+    fields = {"code": template.code, "status": template.status, **template.definition()}
+    fields["sample_data"] = template.sample_data
+    return {name: value for name, value in fields.items() if value}
+
+
+@transaction.atomic
+def publish_template(app: App, code: str, version: int | None = None) -> Template:
+    lock_templates(app)
+    template = get_template(app, code)
+    chosen = get_version(template, version)
+    check_references(app, chosen)
+    template.status, template.active_version = Status.ACTIVE, chosen.version
+    template.save()
+    return template
+
+
+@transaction.atomic
+def archive_template(app: App, code: str) -> Template:
+    lock_templates(app)
+    template = get_template(app, code)
+    template.status, template.active_version = Status.ARCHIVED, None
+    template.save()
+    return template
+
+
+@transaction.atomic
+def delete_template(app: App, code: str) -> None:
+    lock_templates(app)
+    get_template(app, code).delete()
+
+
+def lock_templates(app: App) -> None:
+    """Puts an app's edits in a row: versions get distinct numbers, and no used layout is deleted.
+
+    Saving a setting takes this same lock, to renew the app's revision.
+    """
+    App.objects.select_for_update(no_key=True).filter(pk=app.pk).values("pk").get()
+
+
+def _fill(template: Template, fields: Mapping[str, Any]) -> None:
+    previous_default = template.default_locale
+    for name, value in fields.items():
+        setattr(template, name, (value or "") if name in _BLANK_WHEN_UNSET else value)
+    if not template.default_locale:
+        template.default_locale = (
+            pick_locale(template.locales, template.app.locale)
+            or pick_locale(template.locales, previous_default)
+            or next(iter(template.locales), "")
+        )
+
+
+def _save(template: Template, fields: Mapping[str, Any]) -> Template:
+    before = template.definition()
+    _fill(template, fields)
+    is_edited = template.definition() != before
+    if is_edited:
+        check_definition(template.app, template)
+        template.version += 1
+    if fields.get("status") == Status.ACTIVE:
+        template.active_version = template.version
+    elif "status" in fields:
+        template.active_version = None
+    template.save()
+    if is_edited:
+        template.versions.create(
+            version=template.version, created_by=audit.actor_name(), **template.definition()
+        )
+    return template

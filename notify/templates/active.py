@@ -1,0 +1,111 @@
+"""The version of a template that a send uses."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F
+
+from core.content import fields_for
+from core.errors import TemplateNotFound, TemplateRenderError
+from core.models import App, Snapshot
+from core.revision import per_revision
+from core.search_terms import template_terms
+from core.vocabulary import Channel
+from notify.templates.models import Definition, Layout, TemplateVersion
+
+
+@dataclass(frozen=True)
+class ActiveTemplate:
+    """One version, with its layout and the app's settings as they are now."""
+
+    code: str
+    version: int
+    type: str | None
+    section: str | None
+    channels: list[str] | None
+    variables: list[str]
+    default_locale: str
+    locales: Mapping[str, dict[str, Any]]
+    layout: str
+    app_settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, app: App, code: str, definition: Definition) -> "ActiveTemplate":
+        layout = Layout.objects.filter(app=app, code=definition.layout).first()
+        return cls(
+            code=code,
+            version=definition.version,
+            type=definition.type or None,
+            section=definition.section or None,
+            channels=definition.channels,
+            variables=definition.variables,
+            default_locale=definition.default_locale,
+            locales=definition.locales,
+            layout=layout.html if layout else "",
+            app_settings={
+                "timezone": app.timezone,
+                "actions": app.actions,
+                "link_hosts": app.link_hosts,
+            },
+        )
+
+    def check_data(self, data: Mapping[str, Any] | None) -> None:
+        """Raise unless `data` has each of `variables`. A name with dots is a path."""
+        if missing := [name for name in self.variables if not _has(data, name)]:
+            names = ", ".join(f"`{name}`" for name in missing)
+            raise TemplateRenderError(
+                f"The template {self.code!r} needs {names} in its data.", {"missing": missing}
+            )
+
+    def pick_locale(self, wanted: str | None) -> str:
+        return pick_locale(self.locales, wanted) or self.default_locale
+
+    def snapshot(
+        self,
+        locale: str,
+        data: Mapping[str, Any] | None = None,
+        overrides: Mapping[str, Any] | None = None,
+    ) -> Snapshot:
+        """Unsaved, and without its notification. `locale` is one that `pick_locale` gave."""
+        content, overrides = self.locales[locale], dict(overrides or {})
+        in_inbox = fields_for(Channel.IN_APP, content) | (overrides.get(Channel.IN_APP) or {})
+        return Snapshot(
+            locale=locale,
+            is_template=True,
+            content=content,
+            layout=self.layout,
+            data=dict(data or {}),
+            overrides=overrides,
+            app_settings=self.app_settings,
+            search=template_terms(in_inbox, data),
+        )
+
+
+def pick_locale(available: Mapping[str, Any], wanted: str | None) -> str | None:
+    """The longest of `zh-Hant-TW`, `zh-Hant` and `zh` that is available."""
+    if wanted in available:
+        return wanted
+    by_lower_case = {locale.lower(): locale for locale in available}
+    tag = (wanted or "").replace("_", "-").lower()
+    while tag and tag not in by_lower_case:
+        tag = tag.rpartition("-")[0]
+    return by_lower_case.get(tag)
+
+
+def _has(data: Any, path: str) -> bool:
+    for name in path.split("."):
+        if not isinstance(data, Mapping) or name not in data:
+            return False
+        data = data[name]
+    return True
+
+
+@per_revision
+def active_template(app: App, code: str) -> ActiveTemplate:
+    version = TemplateVersion.objects.filter(
+        template__app=app, template__code=code, version=F("template__active_version")
+    ).first()
+    if version is None:
+        raise TemplateNotFound(f"No active template: {code!r}.", {"template": code})
+    return ActiveTemplate.of(app, code, version)

@@ -1,0 +1,58 @@
+"""Renders a template as a send would, and sends nothing."""
+
+from typing import Any
+
+from django.conf import settings
+
+from core.content import ChannelContent
+from core.lookups import find
+from core.models import App, Recipient, Snapshot
+from core.rendering import RenderFailure, freeze_values, render
+from notify.templates.actions import get_template, get_version
+from notify.templates.active import ActiveTemplate
+from notify.templates.schemas import RenderedOut, RenderIn, SampleRecipient
+
+
+def render_template(app: App, code: str, request: RenderIn) -> RenderedOut:
+    version = get_version(get_template(app, code), request.version)
+    return preview(app, ActiveTemplate.of(app, code, version), request)
+
+
+def preview(app: App, template: ActiveTemplate, request: RenderIn) -> RenderedOut:
+    template.check_data(request.data)
+    recipient = _recipient(app, request.recipient)
+    locale = template.pick_locale(request.locale or recipient.locale)
+    snapshot = template.snapshot(locale, request.data)
+    values = freeze_values(snapshot, recipient, None, locale=request.locale) or {}
+    # A real link would let whoever sees the preview unsubscribe that person.
+    values["unsubscribe_url"] = f"{settings.NOTIFY.public_url}/#unsubscribe"
+
+    fields = _rendered(snapshot, request.channel, values).model_dump(exclude_defaults=True)
+    overrides = snapshot.content.get("overrides") or {}
+    if overrides and request.channel is None:
+        fields["overrides"] = {
+            channel: _rendered(snapshot, channel, values).model_dump(include=set(override))
+            for channel, override in overrides.items()
+            if override
+        }
+    return RenderedOut(**fields, locale=locale, version=template.version)
+
+
+def _rendered(snapshot: Snapshot, channel: str | None, values: dict[str, Any]) -> ChannelContent:
+    [content] = render(snapshot, channel, [values])
+    if isinstance(content, RenderFailure):
+        raise content.as_error()
+    return content
+
+
+def _recipient(app: App, given: SampleRecipient | str | None) -> Recipient:
+    stored = Recipient.objects.filter(app=app)
+    if isinstance(given, str):
+        return find(stored, external_id=given)
+    fields = given.model_dump(exclude_none=True) if given else {}
+    external_id = fields.pop("id", "")
+    recipient = stored.filter(external_id=external_id).first() or Recipient(external_id=external_id)
+    fields["attributes"] = recipient.attributes | fields.get("attributes", {})
+    for name, value in fields.items():
+        setattr(recipient, name, value)
+    return recipient
