@@ -1,0 +1,55 @@
+"""An entry while a worker holds its lease."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from channels.models import Account
+from core.models import App, Notification
+from outbox.decisions import Standing
+from outbox.worker.windows import Permit
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """One claim's hold on its entries."""
+
+    token: UUID
+    taken_at: datetime  # By the database's clock.
+    asked_at: float  # By `time.monotonic`, read first, so a lease never seems longer than it is.
+
+
+@dataclass(slots=True, kw_only=True)
+class ClaimedEntry(Standing):
+    id: int
+    lease: Lease
+    app: App
+    account: Account | None  # None where the channel has none.
+    notification_id: int | None
+    snapshot_id: int | None
+    recipient_id: int | None
+    address: str
+    destination: dict[str, Any] | None
+    values: dict[str, Any] | None
+    key: str
+    type: str
+    durability: str
+    reason: str  # Why it waited, if it did.
+    tried: bool
+    created_at: datetime
+    expires_at: datetime | None
+    probe: bool = False  # It tests an account whose circuit is open.
+    permits: Sequence[Permit] = ()
+    header: Notification | None = None
+
+    @property
+    def channel(self) -> str:
+        return self.lane.channel
+
+    @property
+    def notification(self) -> Notification:
+        """The header, which every entry that reaches the gate has."""
+        assert self.header is not None
+        return self.header

@@ -1,0 +1,125 @@
+"""Puts entries into the outbox: one statement in the caller's transaction, then a wake-up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from core.content import Destination
+from core.models import Notification
+from core.sql import Queries, as_json
+from core.vocabulary import Channel, Durability, Priority
+from outbox.lanes import LaneKey, lane_rows, stable_hash
+from outbox.models.entries import new_key
+from outbox.states import Status
+from outbox.vocabulary import Kind, Source
+from outbox.wake import wake_after_commit
+
+queries = Queries(__file__)
+
+Row = dict[str, Any]
+
+
+@dataclass(slots=True, kw_only=True)
+class NewEntry:
+    notification: Notification
+    snapshot_id: int
+    channel: str
+    recipient_id: int | None = None
+    account_id: int | None = None  # Pins it: no other account is tried.
+    address: str = ""
+    destination: Destination | None = None
+    values: Mapping[str, Any] | None = None
+    status: str = Status.PENDING  # Or suppressed, with a reason.
+    reason: str = ""
+    due_at: datetime | None = None  # Never sooner than the notification's `send_at`.
+    source: str = Source.SINGLE
+    variant: str = ""
+
+
+@dataclass(slots=True, kw_only=True)
+class NewEvent:
+    """An outgoing event. It is retried like a message, but passes no gate and is in no figure."""
+
+    app_id: int
+    account_id: int
+    type: str
+    data: Mapping[str, Any]
+    recipient_id: int | None = None
+
+
+def enqueue(entries: Sequence[NewEntry]) -> list[int]:
+    """Store entries, of one notification or of many, and return their ids in the same order."""
+    sensitive = {entry.notification.pk for entry in entries if entry.notification.sensitive}
+    return _insert([_place_message(entry) for entry in entries], sensitive)
+
+
+def enqueue_events(events: Sequence[NewEvent]) -> list[int]:
+    return _insert([_place_event(event) for event in events], set())
+
+
+def _insert(placed: Sequence[tuple[LaneKey, Row]], sensitive: set[int]) -> list[int]:
+    if not placed:
+        return []
+    ids = queries.column(
+        "enqueue",
+        lanes=as_json(lane_rows(lane for lane, _ in placed)),
+        rows=as_json([row for _, row in placed]),
+        sensitive=as_json(sorted(sensitive)),
+    )
+    wake_after_commit(lane.queue for lane, row in placed if row["status"] == Status.PENDING)
+    return sorted(ids)
+
+
+def _place_message(entry: NewEntry) -> tuple[LaneKey, Row]:
+    header = entry.notification
+    lane = LaneKey(
+        header.app_id,
+        Kind.MESSAGE,
+        entry.channel,
+        header.priority,
+        entry.source,
+        broadcast_id=header.pk if entry.source == Source.BROADCAST else None,
+        account_id=entry.account_id,
+        pinned=entry.account_id is not None,
+        ordered=bool(header.session_id),
+    )
+    return lane, {
+        "lane_id": lane.id,
+        "notification_id": header.pk,
+        "snapshot_id": entry.snapshot_id,
+        "recipient_id": entry.recipient_id,
+        "address": entry.address,
+        "destination": entry.destination and entry.destination.given(),
+        "values": entry.values,
+        "key": new_key(),
+        "order_key": _order_key(entry) if lane.ordered else None,
+        "type": header.type,
+        "variant": entry.variant,
+        "durability": header.durability,
+        "expires_at": header.expires_at,
+        "status": entry.status,
+        "reason": entry.reason,
+        "due_at": entry.due_at,
+        "send_at": header.send_at,
+    }
+
+
+def _place_event(event: NewEvent) -> tuple[LaneKey, Row]:
+    lane = LaneKey(event.app_id, Kind.EVENT, Channel.WEBHOOK, Priority.NORMAL, Source.SINGLE)
+    lane = lane.pinned_to(event.account_id)
+    return lane, {
+        "lane_id": lane.id,
+        "recipient_id": event.recipient_id,
+        "values": event.data,
+        "key": new_key(),
+        "type": event.type,
+        "durability": Durability.REQUIRED,
+        "status": Status.PENDING,
+    }
+
+
+def _order_key(entry: NewEntry) -> int:
+    header = entry.notification
+    place = entry.address or entry.recipient_id or f"account {entry.account_id}"
+    return stable_hash(header.app_id, entry.channel, header.session_id, place)

@@ -1,0 +1,30 @@
+"""Finds the lanes that have something due, and where each begins."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from core.sql import Queries
+from outbox.lanes import LaneKey
+
+queries = Queries(__file__)
+
+
+class Rate(NamedTuple):
+    limit: int
+    per_seconds: float
+
+
+class Head(NamedTuple):
+    lane: LaneKey
+    position: tuple[datetime, int]  # The `due_at` and id of its first entry.
+    pace: Rate | None
+
+
+def due_lanes(channels: Iterable[str]) -> list[Head]:
+    """Leaves out the lanes of a paused broadcast."""
+    rows = queries.rows("due_lanes", channels=[str(channel) for channel in channels])
+    return [
+        Head(LaneKey(*key), (due_at, entry_id), Rate(count, per_seconds) if count else None)
+        for due_at, entry_id, count, per_seconds, *key in rows
+    ]

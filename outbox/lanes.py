@@ -1,0 +1,53 @@
+"""Which lane an entry waits in. A lane's id is a hash of its key, so no one has to look it up."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any, NamedTuple, Self
+
+import orjson
+
+from outbox.vocabulary import EVENTS_QUEUE, Kind
+
+
+class LaneKey(NamedTuple):
+    app_id: int
+    kind: str
+    channel: str
+    priority: str
+    source: str
+    broadcast_id: int | None = None  # The notification, where the source is a broadcast.
+    account_id: int | None = None  # The account to try first,
+    pinned: bool = False  # and whether it is the only one to try.
+    ordered: bool = False  # Its entries belong to sessions, so claims check their order.
+    isolated: bool = False  # Its entries are suspected of crashing workers, and go singly.
+
+    @property
+    def id(self) -> int:
+        return _lane_id(self)
+
+    @property
+    def queue(self) -> str:
+        return EVENTS_QUEUE if self.kind == Kind.EVENT else self.channel
+
+    def pinned_to(self, account_id: int | None) -> Self:
+        return self._replace(account_id=account_id, pinned=account_id is not None)
+
+    def starting_at(self, account_id: int | None) -> Self:
+        """The lane that tries this account first, and then any other. A pinned lane stays."""
+        return self if self.pinned else self._replace(account_id=account_id)
+
+
+def stable_hash(*parts: str | int | None) -> int:
+    """A signed 64-bit number that is the same in every process and release."""
+    return int.from_bytes(blake2b(orjson.dumps(parts), digest_size=8).digest(), signed=True)
+
+
+@lru_cache(maxsize=4096)
+def _lane_id(key: LaneKey) -> int:
+    return stable_hash(*key)
+
+
+def lane_rows(keys: Iterable[LaneKey]) -> list[dict[str, Any]]:
+    """Rows for `outbox_lane`, in the one order that keeps two writers from deadlocking."""
+    return [{"id": key.id, **key._asdict()} for key in sorted(set(keys), key=_lane_id)]

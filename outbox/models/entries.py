@@ -1,0 +1,172 @@
+"""Entries, and the lanes in which they wait."""
+
+import os
+import time
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+
+from core.vocabulary import Channel, Durability, Priority
+from outbox.models.fields import UNCHECKED
+from outbox.states import UNFINISHED, Status
+from outbox.vocabulary import Kind, Source
+
+
+def new_key() -> UUID:
+    """A version 7 UUID: random after its leading time, which keeps index writes on one page."""
+    random = int.from_bytes(os.urandom(10)) & ~(0xF << 76 | 0b11 << 62)
+    return UUID(int=time.time_ns() // 1_000_000 << 80 | 7 << 76 | 0b10 << 62 | random)
+
+
+class Lane(models.Model):
+    """Entries that wait, and are skipped, together. `outbox.lanes.LaneKey` explains the fields."""
+
+    id = models.BigIntegerField(primary_key=True)
+    app = models.ForeignKey("core.App", related_name="+", **UNCHECKED)
+    kind = models.TextField(choices=Kind)
+    channel = models.TextField(choices=Channel)
+    priority = models.TextField(choices=Priority)
+    source = models.TextField(choices=Source)
+    broadcast = models.ForeignKey("core.Notification", null=True, related_name="+", **UNCHECKED)
+    account = models.ForeignKey("channels.Account", null=True, related_name="+", **UNCHECKED)
+    pinned = models.BooleanField()
+    ordered = models.BooleanField()
+    isolated = models.BooleanField()
+
+    class Meta:
+        verbose_name = _("lane")
+        verbose_name_plural = _("lanes")
+
+
+class Entry(models.Model):
+    """One message to one address on one channel, or one outgoing event."""
+
+    app = models.ForeignKey("core.App", related_name="+", **UNCHECKED)
+    lane = models.ForeignKey(Lane, related_name="+", **UNCHECKED)
+    kind = models.TextField(choices=Kind, db_default=Kind.MESSAGE)
+    # An event has neither a notification nor a snapshot: `type` names it and `values` is its data.
+    notification = models.ForeignKey(
+        "core.Notification", null=True, related_name="entries", **UNCHECKED
+    )
+    snapshot = models.ForeignKey("core.Snapshot", null=True, related_name="+", **UNCHECKED)
+    recipient = models.ForeignKey("core.Recipient", null=True, related_name="+", **UNCHECKED)
+    channel = models.TextField(choices=Channel)
+    # The pinned account, else the one that claimed it last.
+    account = models.ForeignKey("channels.Account", null=True, related_name="+", **UNCHECKED)
+    address = models.TextField(db_default="")
+    destination = models.JSONField(null=True)
+    values = models.JSONField(null=True)
+    idempotency_key = models.UUIDField(default=new_key)
+    # Equal for entries that must go out in order: a hash of their session and address.
+    order_key = models.BigIntegerField(null=True)
+
+    # Copied from the header, so that tallies and claims need no join.
+    type = models.TextField()
+    source = models.TextField(choices=Source)
+    variant = models.TextField(db_default="")
+    priority = models.TextField(choices=Priority)
+    durability = models.TextField(choices=Durability)
+    expires_at = models.DateTimeField(null=True)
+
+    status = models.TextField(choices=Status)
+    reason = models.TextField(db_default="")
+    version = models.IntegerField(db_default=1)
+    # Pending or failed: when it is next tried. Unconfirmed: when it is next looked up.
+    due_at = models.DateTimeField()
+    lease_token = models.UUIDField(null=True)
+    leased_until = models.DateTimeField(null=True)
+    lost_leases = models.SmallIntegerField(db_default=0)
+    retry_count = models.IntegerField(db_default=0)
+    last_error = models.TextField(db_default="")
+    error_class = models.TextField(db_default="")  # `last_error` less its particulars, for tallies.
+
+    channel_msg_id = models.TextField(db_default="")
+    channel_request_id = models.TextField(db_default="")
+    partial_failure = models.BooleanField(db_default=False)
+    stream_aborted_at_chunk = models.SmallIntegerField(null=True)
+    degraded_reason = models.TextField(db_default="")
+
+    created_at = models.DateTimeField(db_default=Now())
+    updated_at = models.DateTimeField(db_default=Now())
+    first_due_at = models.DateTimeField()  # Latency runs from here to `sent_at`.
+    first_tried_at = models.DateTimeField(null=True)
+    first_failed_at = models.DateTimeField(null=True)  # The policy's TTL runs from here.
+    last_retry_at = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)
+    delivered_at = models.DateTimeField(null=True)
+    opened_at = models.DateTimeField(null=True)
+    clicked_at = models.DateTimeField(null=True)
+    deleted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = _("entry")
+        verbose_name_plural = _("entries")
+        indexes = [
+            # Lane heads and claims.
+            models.Index(
+                name="entry_waiting",
+                fields=["channel", "lane", "due_at", "id"],
+                condition=Q(status=Status.PENDING, lease_token__isnull=True),
+            ),
+            # An account's live leases, and leases that ran out.
+            models.Index(
+                name="entry_leased",
+                fields=["leased_until"],
+                condition=Q(lease_token__isnull=False),
+            ),
+            # Retries that have come due, and sends that are still unconfirmed.
+            models.Index(
+                name="entry_unsettled",
+                fields=["app", "status", "due_at"],
+                condition=Q(status__in=[Status.FAILED, Status.SENT_UNCONFIRMED]),
+            ),
+            # The earlier entries of a session.
+            models.Index(
+                name="entry_in_order",
+                fields=["order_key", "id"],
+                condition=Q(order_key__isnull=False, status__in=[Status.PENDING, Status.FAILED]),
+            ),
+            # Entries that expire while they wait.
+            models.Index(
+                name="entry_expiring",
+                fields=["expires_at"],
+                condition=Q(expires_at__isnull=False, status__in=[Status.PENDING, Status.FAILED]),
+            ),
+            # Ended entries that are not to be kept.
+            models.Index(
+                name="entry_disposable",
+                fields=["id"],
+                condition=Q(durability=Durability.NONE) & ~Q(status__in=UNFINISHED),
+            ),
+            # Lists.
+            models.Index(
+                name="entry_by_state",
+                fields=["app", "status", "reason", "channel", "account", "created_at", "id"],
+            ),
+            models.Index(name="entry_by_notification", fields=["notification", "id"]),
+            models.Index(
+                name="entry_by_recipient",
+                fields=["recipient"],
+                condition=Q(recipient__isnull=False),
+            ),
+            # Receipts.
+            models.Index(name="entry_by_key", fields=["idempotency_key"]),
+            models.Index(
+                name="entry_by_channel_msg_id",
+                fields=["channel_msg_id"],
+                condition=~Q(channel_msg_id=""),
+            ),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                name="entry_leased_only_while_pending",
+                condition=Q(lease_token__isnull=True, leased_until__isnull=True)
+                | Q(lease_token__isnull=False, leased_until__isnull=False, status=Status.PENDING),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.channel} #{self.pk}"

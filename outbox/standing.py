@@ -1,0 +1,51 @@
+"""Reads entries that nobody holds, or whose holder is gone, so that a rule can move them."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+
+from outbox.decisions import Move, Standing
+from outbox.lanes import LaneKey
+from outbox.models import Entry
+from outbox.moves import Moves
+
+BATCH = 1000
+
+_LANE_COLUMNS = [f"lane__{name}" for name in LaneKey._fields]
+
+
+@dataclass(slots=True, kw_only=True)
+class StoredEntry(Standing):
+    id: int
+    notification_id: int | None
+    recipient_id: int | None
+    durability: str
+    status: str
+    reason: str
+    lease_token: UUID | None
+
+    def move(self, moves: Moves, move: Move, **facts: Any) -> None:
+        moves.add(self, move, self.status, self.lease_token, **facts)
+
+
+_COLUMNS = [
+    field.name for field in fields(StoredEntry) if field.name not in ("lane", "failing_for")
+]
+
+
+def lock(entries: QuerySet[Entry], *, wait: bool = False, limit: int = BATCH) -> list[StoredEntry]:
+    """Lock a batch in the caller's transaction. Unless told to wait, skip rows that others hold."""
+    rows = entries.select_for_update(skip_locked=not wait, of=["self"]).values_list(
+        Now() - F("first_failed_at"), *_COLUMNS, *_LANE_COLUMNS
+    )
+    return [
+        StoredEntry(
+            lane=LaneKey(*columns[len(_COLUMNS) :]),
+            failing_for=failing_for.total_seconds() if failing_for else 0.0,
+            **dict(zip(_COLUMNS, columns, strict=False)),
+        )
+        for failing_for, *columns in rows[:limit]
+    ]
