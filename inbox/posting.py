@@ -52,8 +52,14 @@ def _row(message: NewMessage) -> dict[str, Any]:
         "expires_at": notification.expires_at or NEVER,
         "visible_at": message.visible_at or notification.send_at,
         "values": message.values,
-        "search": (index_terms(*texts_in(message.values)) or None) if message.values else None,
+        "search": _terms(message.values) if message.values else None,
     }
+
+
+def _terms(values: Mapping[str, Any]) -> str | None:
+    # Names such as `_timezone` steer the rendering, and are not shown.
+    shown = [value for name, value in values.items() if not name.startswith("_")]
+    return index_terms(*texts_in(shown)) or None
 
 
 def post_to_audience(

@@ -70,3 +70,26 @@ SELECT id
           FROM core_snapshot AS snapshot
           JOIN core_notification AS header ON header.id = snapshot.notification_id
          WHERE snapshot.id = message.snapshot_id AND header.edited_snapshot_id IS NULL);
+
+-- name: find_arrivals
+-- For each open stream: its recipient, their messages since a time (oldest first), and when the
+-- next one comes due. Both subqueries read message_by_folder alone.
+SELECT coalesce(recipient.id, 0), statement_timestamp(), recent.ids, recent.times,
+       (SELECT min(visible_at) FROM inbox_message
+         WHERE recipient_id = recipient.id AND folder = 'inbox'
+           AND visible_at > statement_timestamp())
+  FROM json_to_recordset(%(streams)s)
+       AS stream (place int, app_id bigint, external_id text, since timestamptz, most int)
+  LEFT JOIN LATERAL (
+       SELECT id FROM core_recipient
+        WHERE app_id = stream.app_id AND external_id = stream.external_id
+        LIMIT 1) AS recipient ON true
+ CROSS JOIN LATERAL (
+       SELECT coalesce(array_agg(id), '{}') AS ids, coalesce(array_agg(visible_at), '{}') AS times
+         FROM (SELECT id, visible_at FROM inbox_message
+                WHERE recipient_id = recipient.id AND folder = 'inbox'
+                  AND visible_at >= coalesce(stream.since, statement_timestamp()) - %(overlap)s
+                  AND visible_at <= statement_timestamp()
+                ORDER BY visible_at, id
+                LIMIT stream.most) AS message) AS recent
+ ORDER BY stream.place;

@@ -1,3 +1,20 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from inbox import views
+
+# `messages/stream` never reaches Django: see `inbox.stream`.
+urlpatterns = [
+    path("messages", views.MessageList.as_view()),
+    path("messages/tabs", views.MessageTabs.as_view()),
+    path("messages/unread-count", views.MessageUnreadCount.as_view()),
+    path("messages/read", views.MessagesRead.as_view()),
+    path("messages/read-all", views.MessagesReadAll.as_view()),
+    path("messages/<id:id>", views.MessageDetail.as_view()),
+    path("messages/<id:id>/read", views.MessageRead.as_view()),
+    path("messages/<id:id>/unread", views.MessageUnread.as_view()),
+    path("messages/<id:id>/archive", views.MessageArchive.as_view()),
+    path("messages/<id:id>/unarchive", views.MessageUnarchive.as_view()),
+    path("messages/<id:id>/snooze", views.MessageSnooze.as_view()),
+    path("im/usersig", views.UserSigDetail.as_view()),
+    path("users/profiles:batch", views.ProfileBatch.as_view()),
+]

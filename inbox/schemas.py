@@ -1,0 +1,117 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from core.content import Action, Card
+from core.paging import PageQuery
+from core.schemas import BlankAsNull, ExternalId, Input, Label, Locale, Output, Timestamp
+from core.vocabulary import Priority
+
+MAX_SEARCH_LENGTH = 200
+MAX_IDS = 1000
+MAX_PROFILES = 100
+
+
+class SectionQuery(Input):
+    section: Label | None = None
+
+
+class MessageQuery(SectionQuery, PageQuery):
+    type: Label | None = None
+    unread: bool | None = None
+    archived: bool = Field(False, description="Lists the archive in place of the inbox.")
+    related_type: Label | None = None
+    related_id: Label | None = None
+    q: str = Field("", max_length=MAX_SEARCH_LENGTH, description="Words that must all occur.")
+
+
+class TabsQuery(Input):
+    locale: Locale | None = Field(None, description="For the titles; by default the recipient's.")
+
+
+class MessageIds(Input):
+    ids: list[ExternalId] = Field(max_length=MAX_IDS)
+
+
+class ReadAll(SectionQuery):
+    before: Timestamp | None = None
+
+
+class Snooze(Input):
+    until: Timestamp
+
+
+class ProfilesQuery(Input):
+    user_ids: Annotated[
+        list[ExternalId],
+        Field(max_length=MAX_PROFILES, description="Separated by commas."),
+        BeforeValidator(
+            lambda ids: list(filter(None, ids.split(","))) if isinstance(ids, str) else ids,
+            json_schema_input_type=str,
+        ),
+    ]
+
+
+class InboxMessageOut(Output):
+    id: str
+    notification_id: str
+    section: str
+    type: str
+    title: str
+    summary: str | None
+    body: str | None
+    icon_url: str | None
+    image_url: str | None
+    action: Action | None
+    card: Card | None
+    priority: Priority
+    sender: dict[str, Any] | None
+    group: BlankAsNull
+    related: dict[str, str] | None
+    metadata: dict[str, Any]
+    read: bool
+    read_at: datetime | None
+    archived: bool
+    sent_at: datetime
+    expires_at: datetime | None
+
+
+class Tab(Output):
+    section: str
+    title: str
+    unread_count: int
+    source: str
+
+
+class Tabs(Output):
+    sections: list[Tab]
+    unread_count: int
+
+
+class UnreadCount(Output):
+    count: int
+
+
+class MessagesUpdated(Output):
+    updated: int
+
+
+class UserSig(Output):
+    sdk_app_id: int
+    user_id: str
+    user_sig: str
+    expires_at: datetime
+
+
+class Profile(Output):
+    id: str
+    name: BlankAsNull
+    avatar_url: BlankAsNull
+    country: BlankAsNull
+    region: BlankAsNull
+    attributes: dict[str, Any]
+
+
+class Profiles(Output):
+    items: list[Profile]

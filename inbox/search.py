@@ -1,0 +1,70 @@
+"""Search within one inbox.
+
+A word is found either by walking the inbox from its top, which is quick when the inbox is small or
+the word is common in it, or through an index of all texts, which is quick when the word is rare.
+A sample of the newest messages tells which it is.
+"""
+
+from django.contrib.postgres.search import SearchVectorField
+from django.db.models import (
+    BooleanField,
+    Case,
+    Expression,
+    F,
+    Func,
+    OuterRef,
+    Subquery,
+    Value,
+    When,
+)
+from django.db.models.functions import Coalesce
+
+from core.models import Recipient, Snapshot
+from core.search_terms import query_terms
+from core.sql import Queries
+from inbox.models import MessageQuerySet
+
+TIME_LIMIT_SECONDS = 5
+SAMPLE_SIZE = 500
+# With this many hits in the sample, a walk fills a page within about 2,000 messages.
+COMMON_HITS = 5
+
+queries = Queries(__file__)
+
+
+def narrow(rows: MessageQuerySet, owner: Recipient, text: str) -> MessageQuerySet:
+    """Those of the owner's `rows` that hold every word of `text`.
+
+    Another search engine would take over here: it names candidates, and `rows` still decides
+    which of them may be seen.
+    """
+    if not (every_word := query_terms(text)):
+        return rows.none()
+    is_hit = _is_hit(every_word)
+    sample = rows.order_by("-visible_at", "-id").values_list("pk", is_hit)[:SAMPLE_SIZE]
+    hits = [message_id for message_id, hit in sample if hit]
+    if len(sample) < SAMPLE_SIZE:
+        return rows.filter(pk__in=hits)
+    if len(hits) >= COMMON_HITS:
+        return rows.filter(is_hit)
+    any_word = query_terms(text, any_word=True)
+    return rows.filter(
+        pk__in=queries.column(
+            "search_index", recipient_id=owner.pk, every_word=every_word, any_word=any_word
+        )
+    )
+
+
+def _is_hit(query: str) -> Expression:
+    """`search_index` in queries.sql asks the same question of the indexes."""
+    shown = Coalesce(OuterRef("notification__edited_snapshot"), OuterRef("snapshot"))
+    shared = Subquery(Snapshot.objects.filter(pk=shown).values("search"))
+    own = Case(When(notification__edited_snapshot=None, then=F("search")))
+    nothing = Value("", SearchVectorField())
+    return Func(
+        Func(Coalesce(shared, nothing), Coalesce(own, nothing), function="tsvector_concat"),
+        Value(query),
+        template="(%(expressions)s::tsquery)",
+        arg_joiner=" @@ ",
+        output_field=BooleanField(),
+    )

@@ -1,0 +1,5 @@
+"""`GET /messages/stream`: server-sent events, with no thread or database connection per client."""
+
+from inbox.stream.endpoint import application
+
+__all__ = ["application"]

@@ -1,0 +1,138 @@
+"""The stream as a bare ASGI application. As a Django view, each client would hold a thread."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from typing import Any
+from urllib.parse import parse_qsl
+
+from django.conf import settings
+
+from core.api.authentication import bearer, recipient_caller
+from core.api.failures import as_notify_error, error_response
+from core.api.middleware import request_id, usable_request_id
+from core.errors import Invalid, MethodNotAllowed, Unavailable
+from core.tokens import caller_for_token
+from core.vocabulary import Scope
+from inbox.reading import find_owner
+from inbox.stream import events
+from inbox.stream.catching_up import Position
+from inbox.stream.hub import Stream, hub
+from inbox.stream.threads import ADMITTING, in_thread
+
+# A client then reconnects, which is when a revoked key or a changed secret takes effect.
+MAX_STREAM_SECONDS = 3600
+FIRST_EVENT_SECONDS = 10
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+_STREAM_HEADERS = {
+    "content-type": "text/event-stream; charset=utf-8",
+    "cache-control": "no-store, no-transform",
+    "x-accel-buffering": "no",  # Or nginx holds events back.
+}
+
+
+async def application(scope: Message, receive: Receive, send: Send) -> None:
+    """Serves one request. To end the stream, cancel the task that runs this."""
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    request_id.set(usable_request_id(headers.get("x-request-id", "")))
+    if scope["method"] == "OPTIONS":
+        await _start(send, 204, _preflight_headers())
+        return await _write(send, b"", more=False)
+    try:
+        if scope["method"] != "GET":
+            raise MethodNotAllowed(f'Method "{scope["method"]}" not allowed.')
+        query = dict(parse_qsl(scope["query_string"].decode("latin-1")))
+        position, seconds = await in_thread(ADMITTING, _admit, headers, query)
+        stream = Stream(position)
+        hub.join(stream)
+    except Exception as error:
+        return await _refuse(send, error)
+
+    watcher = asyncio.create_task(_close_on_disconnect(receive, stream))
+    expiry = asyncio.get_running_loop().call_later(seconds, stream.close)
+    try:
+        await _relay(stream, send)
+    finally:
+        watcher.cancel()
+        expiry.cancel()
+        hub.leave(stream)
+
+
+def _admit(headers: Mapping[str, str], query: Mapping[str, str]) -> tuple[Position, float]:
+    """Where the stream starts, and how many seconds it may last."""
+    if "token" in query and "authorization" not in headers:
+        caller = caller_for_token(query["token"])  # Never an API key: URLs get logged.
+    else:
+        credential = bearer(headers.get("authorization", ""))
+        caller = recipient_caller(credential, headers.get("x-recipient", ""))
+    caller.require(Scope.READ)
+    if unknown := query.keys() - {"token", "last_event_id"}:
+        raise Invalid.field(min(unknown), "Unknown field.")
+    last_event_id = headers.get("last-event-id") or query.get("last_event_id")
+    position = Position(
+        app_id=caller.app.pk,
+        external_id=caller.recipient,
+        since=events.time_of(last_event_id) if last_event_id else None,
+        recipient_id=find_owner(caller.app, caller.recipient).pk,
+    )
+    if caller.expires_at is None:
+        return position, MAX_STREAM_SECONDS
+    return position, min(MAX_STREAM_SECONDS, caller.expires_at - time.time())
+
+
+async def _relay(stream: Stream, send: Send) -> None:
+    # The answer waits for the first look. What a client lists after that leaves no gap.
+    chunk = b""
+    try:
+        async with asyncio.timeout(FIRST_EVENT_SECONDS):
+            while stream.position.unread is None and not stream.is_closed:
+                chunk += await stream.take()
+    except TimeoutError:
+        return await _refuse(send, Unavailable())
+    await _start(send, 200, _STREAM_HEADERS)
+    while not stream.is_closed:
+        await _write(send, chunk, more=True)
+        if stream.has_backlog:
+            hub.mark_behind([stream])
+        chunk = await stream.take()
+    await _write(send, b"", more=False)
+
+
+async def _close_on_disconnect(receive: Receive, stream: Stream) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    stream.close()
+
+
+async def _refuse(send: Send, error: Exception) -> None:
+    response = error_response(as_notify_error(error))
+    await _start(send, response.status_code, response.headers)
+    await _write(send, response.content, more=False)
+
+
+def _preflight_headers() -> dict[str, str]:
+    return {
+        "access-control-allow-methods": "GET",
+        "access-control-allow-headers": ", ".join(settings.CORS_ALLOW_HEADERS),
+        "access-control-max-age": "86400",
+    }
+
+
+async def _start(send: Send, status: int, headers: Mapping[str, str]) -> None:
+    shared = {
+        "access-control-allow-origin": "*",
+        "access-control-expose-headers": ", ".join(settings.CORS_EXPOSE_HEADERS),
+        "x-request-id": request_id.get(),
+    }
+    lines = [
+        (name.lower().encode(), value.encode()) for name, value in {**headers, **shared}.items()
+    ]
+    await send({"type": "http.response.start", "status": status, "headers": lines})
+
+
+async def _write(send: Send, chunk: bytes, *, more: bool) -> None:
+    await send({"type": "http.response.body", "body": chunk, "more_body": more})

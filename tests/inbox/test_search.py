@@ -1,0 +1,56 @@
+import pytest
+
+from core.models import Notification, Snapshot
+from core.search_terms import snapshot_terms
+from inbox import search
+
+
+@pytest.fixture(
+    autouse=True, params=[(500, 5), (1, 0), (1, 2)], ids=["small inbox", "by walk", "by index"]
+)
+def each_way(request, monkeypatch):
+    monkeypatch.setattr(search, "SAMPLE_SIZE", request.param[0])
+    monkeypatch.setattr(search, "COMMON_HITS", request.param[1])
+
+
+def test_search_covers_title_summary_and_body(ada, inbox, make_message, make_recipient):
+    make_message(ada, {"title": "Order shipped", "summary": "50% off", "body": "您的订单已发货"})
+    make_message(ada, {"title": "Other", "body": "50 items", "html": "<p>Hidden</p>"})
+    make_message(make_recipient("bob"), "Order for Bob")
+    for query in ("ORDER", "ship", "50%", "%", "订单", "货", "order 发货"):
+        assert inbox.titles(q=query) == ["Order shipped"], query
+    for query in ("hidden", "bob", "_", "order items", "'", "\\", "a:*&(b"):
+        assert inbox.titles(q=query) == [], query
+
+
+def test_search_keeps_filters_paging_and_hidden_messages_hidden(ada, inbox, make_message):
+    rows = [make_message(ada, f"Invoice {number}") for number in range(4)]
+    make_message(ada, "Invoice elsewhere", section="activity")
+    inbox.delete(f"/messages/{rows[2].pk}", expect=204)
+    query = {"q": "invoice", "section": "system", "page_size": 2}
+    first = inbox.get("/messages", include_total="true", expect=200, **query)
+    assert [item["title"] for item in first["items"]] == ["Invoice 3", "Invoice 1"]
+    assert first["total"] == 3
+    assert inbox.titles(page_token=first["next_page_token"], **query) == ["Invoice 0"]
+
+
+def test_a_templated_message_is_found_by_its_text_its_data_and_its_own_values(
+    ada, inbox, make_message
+):
+    values = {"recipient": {"name": "Ada"}, "_timezone": "Europe/Berlin"}
+    source = "{{ recipient.name }}, your {{ item }} shipped"
+    make_message(ada, source, data={"item": "kettle", "code": "secret"}, values=values)
+    for query in ("shipped", "kettle", "ada", "ada kettle shipped"):
+        assert inbox.titles(q=query) == ["Ada, your kettle shipped"], query
+    for query in ("recipient", "item", "secret", "berlin", "ada toaster"):
+        assert inbox.titles(q=query) == [], query
+
+
+def test_an_edited_message_is_found_by_its_new_text_only(ada, inbox, make_message):
+    row = make_message(ada, "Monday {{ name }}", data={}, values={"name": "Ada"})
+    edit = Snapshot(notification_id=row.notification_id, content={"title": "Tuesday"})
+    edit.search = snapshot_terms(edit)
+    edit.save()
+    Notification.objects.update(edited_snapshot=edit)
+    assert inbox.titles(q="tuesday") == ["Tuesday"]
+    assert inbox.titles(q="monday") == inbox.titles(q="ada") == []

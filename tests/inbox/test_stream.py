@@ -1,0 +1,320 @@
+"""Drives the ASGI application on an event loop of its own, against real commits and real Redis."""
+
+import asyncio
+import json
+import queue
+import threading
+from datetime import timedelta
+
+import pytest
+from django.db import connection, transaction
+from django.utils import timezone
+
+from core.models import Notification, Recipient
+from core.presence import who_is_online
+from core.redis import stop_resting
+from core.tokens import mint_token
+from inbox import announce
+from inbox.posting import post_to_audience
+from inbox.stream import application, catching_up
+from inbox.stream import hub as hubs
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+# Far below the sweep's interval, so only an announcement or a timer can be in time.
+PATIENCE_SECONDS = 10
+
+
+class Client:
+    def __init__(self, loop, method, query, headers):
+        self.loop, self.sent, self.events, self.last_id = loop, queue.Queue(), [], None
+        self.left = asyncio.Event()
+        scope = {
+            "method": method,
+            "query_string": query.encode(),
+            "headers": [(name.lower().encode(), value.encode()) for name, value in headers.items()],
+        }
+        self.done = asyncio.run_coroutine_threadsafe(
+            application(scope, self._receive, self._send), loop
+        )
+        start = self.sent.get(timeout=PATIENCE_SECONDS)
+        self.status = start["status"]
+        self.headers = {name.decode(): value.decode() for name, value in start["headers"]}
+
+    async def _receive(self):
+        await self.left.wait()
+        return {"type": "http.disconnect"}
+
+    async def _send(self, message):
+        self.sent.put(message)
+
+    def body(self):
+        return self.sent.get(timeout=PATIENCE_SECONDS)["body"].decode()
+
+    def next(self, name):
+        """The data of the next event of this name."""
+        while not (found := [event for event in self.events if event["event"] == name]):
+            for block in self.body().split("\n\n")[:-1]:
+                if not block.startswith(":"):
+                    self.events.append(dict(line.split(": ", 1) for line in block.split("\n")))
+        self.events.remove(found[0])
+        self.last_id = found[0].get("id", self.last_id)
+        return json.loads(found[0]["data"])
+
+    def close(self):
+        self.loop.call_soon_threadsafe(self.left.set)
+        self.done.result(PATIENCE_SECONDS)
+
+
+@pytest.fixture
+def connect(app):
+    started, clients = queue.Queue(), []
+
+    async def serve():
+        stop = asyncio.Event()
+        started.put((asyncio.get_running_loop(), stop))
+        await stop.wait()
+
+    thread = threading.Thread(target=lambda: asyncio.run(serve()))
+    thread.start()
+    loop, stop = started.get()
+    stop_resting()
+
+    def open_stream(who="ada", *, app=app, ttl=3600, query=None, method="GET", headers=None):
+        query = f"token={mint_token(app, who, ttl)[0]}" if query is None else query
+        clients.append(Client(loop, method, query, headers or {}))
+        return clients[-1]
+
+    yield open_stream
+    loop.call_soon_threadsafe(stop.set)
+    thread.join()
+    assert len(hubs.hub) == 0
+
+
+def test_a_stream_starts_with_the_count_and_then_gives_only_new_messages(
+    app, ada, inbox, make_message, connect
+):
+    make_message(ada, "Old")
+    stream = connect()
+    assert stream.headers["content-type"].startswith("text/event-stream")
+    assert stream.next("unread") == {"count": 1, "sections": {"system": 1}}
+    for title in ("First", "Second\n\nevent: forged"):
+        row = make_message(ada, title, section="activity")
+        assert stream.next("message") == inbox.get(f"/messages/{row.pk}", expect=200)
+    assert stream.next("unread") == {"count": 2, "sections": {"system": 1, "activity": 1}}
+    assert who_is_online(app.pk, ["ada", "bob"]) == {"ada"}
+
+
+def test_a_change_on_another_device_arrives_with_the_new_count(ada, inbox, make_message, connect):
+    row = make_message(ada)
+    stream = connect()
+    assert stream.next("unread")["count"] == 1
+    steps = [("read", "read", 0), ("unread", "unread", 1), ("archive", "archived", 0)]
+    for verb, change, count in steps:
+        inbox.post(f"/messages/{row.pk}/{verb}", expect=200)
+        assert stream.next("changed") == {"change": change, "ids": [str(row.pk)]}
+        assert stream.next("unread")["count"] == count
+
+
+def test_a_stream_hears_nothing_of_other_people(
+    app, other_app, ada, make_recipient, make_message, connect
+):
+    stream = connect()
+    theirs = make_message(make_recipient("bob"), "Bob's")
+    make_message(make_recipient("ada", app=other_app), "Another Ada's")
+    announce.edited(app.pk, [theirs.notification_id])
+    ours = make_message(ada, "Ours")
+    announce.edited(app.pk, [ours.notification_id])
+    assert stream.next("message")["title"] == "Ours"
+    assert stream.next("changed") == {"change": "edited", "ids": [str(ours.pk)]}
+
+
+def test_someone_not_yet_stored_gets_their_first_message(make_recipient, make_message, connect):
+    stream = connect("new")
+    assert stream.next("unread")["count"] == 0
+    make_message(make_recipient("new"), "Welcome")
+    assert stream.next("message")["title"] == "Welcome"
+
+
+def test_a_broadcast_and_its_recall_reach_every_stream(
+    app, make_recipient, make_notification, connect
+):
+    streams = [connect(make_recipient(name).external_id) for name in ("ada", "bob")]
+    broadcast = make_notification(is_broadcast=True)
+    post_to_audience(broadcast, Recipient.objects.all(), broadcast.snapshot.pk)
+    ids = [stream.next("message")["id"] for stream in streams]
+    Notification.objects.update(recalled_at=timezone.now())
+    announce.recalled(app.pk, [broadcast.pk])
+    for stream, message_id in zip(streams, ids, strict=True):
+        assert stream.next("changed") == {"change": "recalled", "ids": [message_id]}
+        assert [stream.next("unread")["count"] for _ in range(3)] == [0, 1, 0]
+
+
+def test_a_message_is_announced_when_it_comes_due_and_uncounted_when_it_expires(
+    ada, make_message, connect
+):
+    stream = connect()
+    due = timezone.now() + timedelta(seconds=0.5)
+    make_message(ada, "Scheduled", send_at=due, expires_at=due + timedelta(seconds=1.5))
+    assert stream.next("message")["title"] == "Scheduled"
+    assert timezone.now() >= due
+    assert [stream.next("unread")["count"] for _ in range(3)] == [0, 1, 0]
+
+
+def test_a_snoozed_message_is_announced_again(ada, inbox, make_message, connect):
+    stream = connect()
+    row = make_message(ada)
+    first = stream.next("message")
+    until = timezone.now() + timedelta(seconds=1)
+    inbox.post(f"/messages/{row.pk}/snooze", {"until": until.isoformat()}, expect=200)
+    assert stream.next("changed")["change"] == "snoozed"
+    assert stream.next("message") == first
+
+
+def test_a_reconnect_loses_nothing_however_long_the_backlog(
+    ada, make_message, connect, let_time_pass, monkeypatch
+):
+    monkeypatch.setattr(catching_up, "MESSAGES_PER_ROUND", 2)
+    stream = connect()
+    stream.next("unread")
+    stream.close()
+    titles = [f"Missed {number}" for number in range(7)]
+    for title in titles:
+        make_message(ada, title)
+        let_time_pass(seconds=12)
+    long_ago = str(int(stream.last_id) - 100_000_000)
+    resumed = connect(headers={"Last-Event-ID": long_ago})
+    make_message(ada, "Live")
+    assert [resumed.next("message")["title"] for _ in range(8)] == [*titles, "Live"]
+
+
+@pytest.mark.parametrize("reconnects", [False, True])
+def test_a_message_that_commits_after_a_newer_one_is_not_lost(
+    reconnects, ada, make_message, connect
+):
+    def send_quickly():
+        make_message(ada, "Quick")
+        connection.close()
+
+    stream = connect()
+    with transaction.atomic():
+        make_message(ada, "Slow")
+        quick = threading.Thread(target=send_quickly)
+        quick.start()
+        quick.join()
+        assert stream.next("message")["title"] == "Quick"
+        if reconnects:
+            stream.close()
+    if reconnects:
+        stream = connect(headers={"Last-Event-ID": stream.last_id})
+    assert stream.next("message")["title"] == "Slow"
+
+
+def test_a_stream_outlives_redis(ada, make_message, connect, redis_server, monkeypatch):
+    monkeypatch.setattr(hubs, "SWEEP_SECONDS_WITHOUT_REDIS", 0.2)
+    stream = connect()
+    redis_server.stop()
+    try:
+        make_message(ada, "While it was down")
+        assert stream.next("message")["title"] == "While it was down"
+    finally:
+        redis_server.start()
+    assert stream.next("changed") == {"change": "reload", "ids": []}
+    stop_resting()
+    make_message(ada, "After")
+    assert stream.next("message")["title"] == "After"
+
+
+def test_the_sweep_keeps_a_stream_alive_and_mends_a_lost_announcement(
+    ada, make_message, connect, monkeypatch
+):
+    monkeypatch.setattr(hubs, "SWEEP_SECONDS_WITHOUT_REDIS", 0.1)
+    monkeypatch.setattr(hubs, "SWEEP_SECONDS", 0.2)
+    monkeypatch.setattr(announce, "CHANNEL", "nowhere")
+    stream = connect()
+    stream.next("unread")
+    assert stream.body().startswith(": ping\n\n")
+    make_message(ada, "Unannounced")
+    assert stream.next("message")["title"] == "Unannounced"
+
+
+def test_open_streams_hold_no_thread_or_database_connection(connect):
+    connect("first")
+    threads = threading.active_count()
+    for number in range(30):
+        assert connect(str(number)).status == 200
+    pool = connection.pool.get_stats()
+    assert threading.active_count() <= threads
+    assert pool["pool_size"] - pool["pool_available"] <= 2
+
+
+@pytest.mark.parametrize("size", [1, 20])
+def test_catching_up_costs_the_same_for_any_number_of_streams(
+    size, app, make_recipient, make_message, django_assert_num_queries
+):
+    people = [make_recipient(str(number)) for number in range(size)]
+    positions = [catching_up.Position(app.pk, p.external_id, timezone.now()) for p in people]
+    for person in people:
+        make_message(person)
+    with django_assert_num_queries(5):
+        results = catching_up.catch_up(positions)
+    assert [result.events.count(b"event: message") for result in results] == [1] * size
+
+
+def test_a_stream_ends_when_its_token_expires(connect):
+    stream = connect(ttl=2)
+    assert stream.status == 200
+    stream.done.result(PATIENCE_SECONDS)
+    assert list(stream.sent.queue)[-1]["more_body"] is False
+
+
+def test_a_client_that_stops_reading_is_dropped(app):
+    stream = hubs.Stream(catching_up.Position(app.pk, "ada", None))
+    stream.push(bytes(hubs.MAX_UNSENT_BYTES + 1))
+    assert not stream.is_closed
+    stream.push(b"more")
+    assert stream.is_closed
+
+
+def test_a_key_works_in_a_header_with_its_scope_and_never_in_the_url(app, api_for, connect):
+    def status(scope):
+        key = api_for(app, [scope]).credential
+        return connect(query="", headers={"Authorization": f"Bearer {key}", "X-Recipient": "ada"})
+
+    assert (status("read").status, status("send").status) == (200, 403)
+    assert connect(query=f"token={api_for(app).credential}").status == 401
+
+
+@pytest.mark.parametrize(
+    ("request_", "status", "code"),
+    [
+        ({"query": ""}, 401, "UNAUTHENTICATED"),
+        ({"query": "token=%00%ff"}, 401, "UNAUTHENTICATED"),
+        ({"ttl": -5}, 401, "UNAUTHENTICATED"),
+        ({"method": "POST"}, 405, "METHOD_NOT_ALLOWED"),
+        ({"headers": {"Last-Event-ID": "9" * 30}}, 400, "VALIDATION_ERROR"),
+    ],
+)
+def test_a_refusal_is_the_contracts_error_and_a_browser_may_read_it(
+    request_, status, code, connect
+):
+    refused = connect(**request_)
+    error = json.loads(refused.body())
+    assert (refused.status, error["code"]) == (status, code)
+    assert refused.headers["x-request-id"] == error["request_id"]
+    assert refused.headers["access-control-allow-origin"] == "*"
+
+
+def test_a_preflight_needs_no_credential(connect):
+    preflight = connect(method="OPTIONS", query="")
+    assert preflight.status == 204
+    assert "authorization" in preflight.headers["access-control-allow-headers"]
+
+
+def test_streams_are_capped_per_recipient_and_per_process(connect, monkeypatch):
+    monkeypatch.setattr(hubs, "MAX_STREAMS_PER_RECIPIENT", 1)
+    monkeypatch.setattr(hubs, "MAX_STREAMS", 2)
+    first = connect("ada")
+    assert [connect(who).status for who in ("ada", "bob", "eve")] == [429, 200, 503]
+    first.close()
+    assert connect("ada").status == 200
