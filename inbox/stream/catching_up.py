@@ -120,7 +120,7 @@ def _advance(
 ) -> Progress:
     sending = [events.message(shown[id_], at) for at, id_ in look.unsent(position) if id_ in shown]
     has_backlog = len(look.ids) == _most(position)
-    since = max(look.times) if has_backlog else look.now
+    since = max(position.since or look.now, *look.times) if has_backlog else look.now
     if unread != position.unread:
         sending.append(events.unread(unread, since))
     arrivals = {*position.seen, *zip(look.times, look.ids, strict=True)}

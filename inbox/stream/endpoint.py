@@ -41,7 +41,8 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
     request_id.set(usable_request_id(headers.get("x-request-id", "")))
     if scope["method"] == "OPTIONS":
         await _start(send, 204, _preflight_headers())
-        return await _write(send, b"", more=False)
+        await _write(send, b"", more=False)
+        return
     try:
         if scope["method"] != "GET":
             raise MethodNotAllowed(f'Method "{scope["method"]}" not allowed.')
@@ -50,7 +51,8 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
         stream = Stream(position)
         hub.join(stream)
     except Exception as error:
-        return await _refuse(send, error)
+        await _refuse(send, error)
+        return
 
     watcher = asyncio.create_task(_close_on_disconnect(receive, stream))
     expiry = asyncio.get_running_loop().call_later(seconds, stream.close)
@@ -92,7 +94,8 @@ async def _relay(stream: Stream, send: Send) -> None:
             while stream.position.unread is None and not stream.is_closed:
                 chunk += await stream.take()
     except TimeoutError:
-        return await _refuse(send, Unavailable())
+        await _refuse(send, Unavailable())
+        return
     await _start(send, 200, _STREAM_HEADERS)
     while not stream.is_closed:
         await _write(send, chunk, more=True)
