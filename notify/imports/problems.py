@@ -1,0 +1,22 @@
+"""What can be wrong with a file as a whole, and with one of its rows."""
+
+from dataclasses import dataclass
+
+
+class UnreadableFile(Exception):
+    """The file cannot be imported. The message names the cause and the way out."""
+
+
+@dataclass(frozen=True, slots=True)
+class BadRow:
+    """A row that is left out. `row` counts from 1, as a spreadsheet shows it."""
+
+    row: int
+    column: str | None
+    message: str
+
+
+def quoted(value: object) -> str:
+    """A file's own text, made short and safe enough to store in a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else f"{text[:60]}…")
