@@ -96,7 +96,9 @@ def clean_flag(cell: str) -> bool:
 @lru_cache(maxsize=512)
 def clean_locale(cell: str) -> str:
     is_name = len(cell) > 3 or not cell.isascii()
-    return normalize_locale(_codes_by_name("languages").get(cell.casefold(), cell) if is_name else cell)
+    return normalize_locale(
+        _codes_by_name("languages").get(cell.casefold(), cell) if is_name else cell
+    )
 
 
 @lru_cache(maxsize=512)

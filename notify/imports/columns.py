@@ -6,70 +6,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from notify.imports.options import Kind, ReadOptions
+from notify.imports.options import ImportOptions
 from notify.imports.problems import UnreadableFile, quoted
-
-MAX_COLUMNS = 200
-ATTRIBUTE_PREFIX = "attributes."
-IGNORE = "ignore"
-
-# The usual spellings of each field, as `spelling` reduces them. Where a file has columns from
-# two groups of one field, the earlier group wins and the other column becomes an attribute.
-_SPELLINGS: dict[str, tuple[str, ...]] = {
-    "id": (
-        "recipientid subscriberid externalid externaluserid",
-        "id userid uid 用户id 用户编号 编号",
-        "contactid customerid memberid 会员id 客户id",
-    ),
-    "email": (
-        "email emailaddress emailaddr emailid primaryemail 邮箱 电子邮箱 电子邮件 邮箱地址 "
-        "邮件地址 郵箱 電子郵件 emailadresse adresseemail courriel correoelectrónico",
-        "mail email1 email1value useremail contactemail workemail 邮件 correo",
-    ),
-    "phone": (
-        "mobile mobilephone mobilenumber mobileno mobilephonenumber cell cellphone "
-        "cellphonenumber smsphonenumber 手机 手机号 手机号码 手機 手機號碼",
-        "phone phonenumber phoneno telephone telephonenumber tel phone1value 电话 电话号码 "
-        "联系电话 電話 telefon téléphone teléfono",
-    ),
-    "name": ("name fullname displayname 姓名 名字 名称", "contactname customername 昵称"),
-    "first_name": ("firstname givenname forename fname 名 vorname prénom",),
-    "last_name": ("lastname surname familyname lname 姓 nachname",),
-    "avatar_url": ("avatar avatarurl 头像",),
-    "locale": ("locale", "language lang preferredlanguage 语言"),
-    "timezone": ("timezone tz 时区",),
-    "country": ("country 国家", "countrycode"),
-    "region": ("region 地区",),
-    "active": ("active isactive",),
-    "status": ("status subscriptionstatus emailmarketingstatus emailstatus 状态",),
-    # Mailchimp writes one file for each status, and only these columns tell them apart.
-    "unsubscribed_at": ("unsubtime",),
-    "bounced_at": ("cleantime",),
-}
-_SUPPRESSION_SPELLINGS: dict[str, tuple[str, ...]] = {
-    **{name: _SPELLINGS[name] for name in ("email", "phone", "country", "bounced_at")},
-    "address": ("address 地址",),
-    "channel": ("channel 渠道",),
-    "reason": ("reason 原因", *_SPELLINGS["status"]),
-}
-
-
-def _ranked(spellings: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, int]]:
-    return {
-        word: (field, rank)
-        for field, groups in spellings.items()
-        for rank, group in enumerate(groups)
-        for word in group.split()
-    }
-
-
-FIELDS = {Kind.RECIPIENTS: set(_SPELLINGS), Kind.SUPPRESSIONS: set(_SUPPRESSION_SPELLINGS)}
-_KNOWN = {Kind.RECIPIENTS: _ranked(_SPELLINGS), Kind.SUPPRESSIONS: _ranked(_SUPPRESSION_SPELLINGS)}
-# A row means nothing without one of these.
-KEY_FIELDS = {Kind.RECIPIENTS: ("id", "email"), Kind.SUPPRESSIONS: ("email", "phone", "address")}
+from notify.imports.vocabulary import (
+    ATTRIBUTE_PREFIX,
+    FIELDS,
+    IGNORE,
+    KEY_FIELDS,
+    KNOWN_HEADERS,
+    MAX_COLUMNS,
+    Kind,
+)
 
 _REMARK = re.compile(r"\(.*?\)|\[.*?\]")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_NOT_STORABLE = re.compile("[\x00\ud800-\udfff\ufffd]")
 _LOWER_CAMEL_CASE = re.compile(r"[a-z]\w*")
 
 
@@ -83,6 +34,15 @@ class Layout:
 
     def header_of(self, field: str) -> str | None:
         return self.headers[self.fields[field]] if field in self.fields else None
+
+    def describe(self) -> list[dict[str, str]]:
+        """Each header with what it is read as, in the words of the `columns` option."""
+        meanings = {index: field for field, index in self.fields.items()}
+        meanings |= {index: ATTRIBUTE_PREFIX + name for index, name in self.attributes}
+        return [
+            {"header": header[:255], "read_as": meanings.get(index, IGNORE)}
+            for index, header in enumerate(self.headers)
+        ]
 
 
 def spelling(header: str) -> str:
@@ -101,10 +61,10 @@ def attribute_name(header: str) -> str:
     return _NOT_A_LETTER.sub("_", name.lower()).strip("_")
 
 
-def header_score(cells: Sequence[str], options: ReadOptions) -> int:
+def header_score(cells: Sequence[str], options: ImportOptions) -> int:
     """How many fields this row would name as a header; 0 if it cannot be the header."""
     mapped = {_loosely(header): target for header, target in options.columns.items()}
-    known = _KNOWN[options.kind]
+    known = KNOWN_HEADERS[options.kind]
     named = {
         mapped.get(_loosely(cell)) or known.get(spelling(cell), ("",))[0]
         for cell in cells[:MAX_COLUMNS]
@@ -113,7 +73,7 @@ def header_score(cells: Sequence[str], options: ReadOptions) -> int:
     return len(named) if named.intersection(KEY_FIELDS[options.kind]) else 0
 
 
-def understand(cells: Sequence[str], options: ReadOptions, *, keys: bool = False) -> Layout:
+def understand(cells: Sequence[str], options: ImportOptions, *, keys: bool = False) -> Layout:
     """Give each header its meaning.
 
     `keys` says that the headers are one JSON object's keys: a program wrote them, so attributes
@@ -124,6 +84,12 @@ def understand(cells: Sequence[str], options: ReadOptions, *, keys: bool = False
         headers.pop()
     if len(headers) > MAX_COLUMNS:
         raise UnreadableFile(f"There are {len(headers)} columns; the limit is {MAX_COLUMNS}.")
+
+    for header in headers:
+        if _NOT_STORABLE.search(header):
+            raise UnreadableFile(
+                f"The header {quoted(header)} is not text. Name the file's encoding with `encoding`."
+            )
 
     targets = _mapped_targets(headers, options, required=not keys)
     fields = _choose_fields(headers, targets, options.kind)
@@ -144,7 +110,9 @@ def _loosely(header: str) -> str:
     return " ".join(header.casefold().split())
 
 
-def _mapped_targets(headers: list[str], options: ReadOptions, *, required: bool) -> dict[int, str]:
+def _mapped_targets(
+    headers: list[str], options: ImportOptions, *, required: bool
+) -> dict[int, str]:
     targets = {}
     for wanted, target in options.columns.items():
         found = [i for i, header in enumerate(headers) if _loosely(header) == _loosely(wanted)]
@@ -163,7 +131,7 @@ def _choose_fields(headers: list[str], targets: dict[int, str], kind: Kind) -> d
         if index in targets:
             if targets[index] in FIELDS[kind]:
                 candidates[targets[index]][-1].append(index)
-        elif known := _KNOWN[kind].get(spelling(header)):
+        elif known := KNOWN_HEADERS[kind].get(spelling(header)):
             field, rank = known
             # `_id` is a database's own key, which counts only where there is no other.
             candidates[field][rank + 10 * header.startswith("_")].append(index)

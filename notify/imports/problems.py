@@ -15,6 +15,10 @@ class BadRow:
     column: str | None
     message: str
 
+    def __str__(self) -> str:
+        place = f", column {quoted(self.column)}" if self.column else ""
+        return f"Row {self.row}{place}: {self.message}"
+
 
 def quoted(value: object) -> str:
     """A file's own text, made short and safe enough to store in a message."""

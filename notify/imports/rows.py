@@ -6,19 +6,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-
 from channels.vocabulary import SuppressionReason
+
 from core.errors import Invalid
 from core.plain_data import check_plain_data
 from core.vocabulary import Channel
 from notify.imports import cells as clean
 from notify.imports.columns import Layout
 from notify.imports.formats.table import Record
-from notify.imports.options import Kind, ReadOptions
+from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, quoted
+from notify.imports.vocabulary import Kind
 
 MAX_ATTRIBUTE_BYTES = 16 * 1024
 MAX_ADDRESS_LENGTH = 2048
+PROFILE_FIELDS = ("name", "email", "phone", "avatar_url", "locale", "timezone", "country", "region")
 
 _CLEANERS: dict[str, Callable[[str], Any]] = {
     "id": clean.clean_id,
@@ -43,7 +45,16 @@ _REASONS = {
     **dict.fromkeys(("blocklisted", "blacklisted"), SuppressionReason.MANUAL),
 }
 _SUPPRESSING_STATUSES = frozenset(
-    {"unsubscribed", "退订", "已退订", "bounced", "cleaned", "complained", "blocklisted", "blacklisted"}
+    {
+        "unsubscribed",
+        "退订",
+        "已退订",
+        "bounced",
+        "cleaned",
+        "complained",
+        "blocklisted",
+        "blacklisted",
+    }
 )
 _STILL_SUBSCRIBED = frozenset({"subscribed", "enabled", "confirmed", "active"})
 _SUM_LINE = re.compile(r"((grand |sub)?totals?|sum|count|合计|总计)\b", re.IGNORECASE)
@@ -68,12 +79,6 @@ class Person:
     attributes: str = "{}"  # As JSON, which is how it is measured and how it is sent on.
     suppression: SuppressionReason | None = None
 
-    def addresses(self) -> list[tuple[str, str]]:
-        """Those that `suppression` covers. The statuses come from mailing lists."""
-        if self.email:
-            return [(Channel.EMAIL, self.email)]
-        return [(Channel.SMS, self.phone)] if self.phone else []
-
 
 @dataclass(slots=True)
 class Unwanted:
@@ -90,7 +95,7 @@ class _Refusal(Exception):
 
 
 def read_rows(
-    records: Iterable[Record | BadRow], options: ReadOptions
+    records: Iterable[Record | BadRow], options: ImportOptions
 ) -> Iterator[Person | Unwanted | BadRow]:
     read = _person if options.kind is Kind.RECIPIENTS else _unwanted
     for record in records:
@@ -259,6 +264,4 @@ def _as_json(attributes: dict[str, Any]) -> str:
         raise _Refusal(None, f"The attributes cannot be stored: {error}.") from None
     if len(encoded) > MAX_ATTRIBUTE_BYTES:
         raise _Refusal(None, f"The attributes may be at most {MAX_ATTRIBUTE_BYTES // 1024} KiB.")
-    if b"\\u0000" in encoded and any("\x00" in name for name in attributes):
-        raise _Refusal(None, "A column's name must not contain a NUL character.")
     return encoded.decode()

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from notify.imports.formats import delimited, json_lines
 from notify.imports.formats.table import HEADER_SEARCH_ROWS, Record
 from notify.imports.formats.text import detect_encoding, lines_of, opened_as_text
-from notify.imports.options import ReadOptions
+from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, UnreadableFile
 
 _ZIP = b"PK\x03\x04"
@@ -24,7 +24,7 @@ _OTHER_FORMATS = {
 _JSON_DOCUMENT = re.compile(r"\[\s*(\{|$)|\{$")
 
 
-def read_records(file: BinaryIO, options: ReadOptions) -> Iterator[Record | BadRow]:
+def read_records(file: BinaryIO, options: ImportOptions) -> Iterator[Record | BadRow]:
     file.seek(0)
     head = file.read(16)
     if head.startswith(_ZIP):

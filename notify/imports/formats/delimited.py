@@ -8,7 +8,7 @@ from itertools import chain, count, islice
 
 from notify.imports.formats import table
 from notify.imports.formats.text import LINE_TOO_LONG
-from notify.imports.options import ReadOptions
+from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow
 
 SEPARATORS = ",;\t|，"
@@ -17,12 +17,12 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
 _END_OF_FILE_MARK = "\x1a"
 
 
-def records(lines: Iterator[str | None], options: ReadOptions) -> Iterator[table.Record | BadRow]:
+def records(lines: Iterator[str | None], options: ImportOptions) -> Iterator[table.Record | BadRow]:
     top = list(islice(lines, table.HEADER_SEARCH_ROWS))
     return table.records(_rows(chain(top, lines), _separator(top, options)), options)
 
 
-def _separator(top: list[str | None], options: ReadOptions) -> str:
+def _separator(top: list[str | None], options: ImportOptions) -> str:
     """The one under which the header makes the most sense."""
     hint = _EXCEL_HINT.fullmatch(top[0] or "") if top else None
     if hint and hint[1] not in '" ':

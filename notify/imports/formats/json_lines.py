@@ -7,11 +7,11 @@ from functools import lru_cache
 from notify.imports.columns import Layout, understand
 from notify.imports.formats.table import Record
 from notify.imports.formats.text import LINE_TOO_LONG
-from notify.imports.options import ReadOptions
+from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, UnreadableFile
 
 
-def records(lines: Iterator[str | None], options: ReadOptions) -> Iterator[Record | BadRow]:
+def records(lines: Iterator[str | None], options: ImportOptions) -> Iterator[Record | BadRow]:
     @lru_cache(maxsize=256)
     def layout_of(keys: tuple[str, ...]) -> Layout:
         return understand(keys, options, keys=True)

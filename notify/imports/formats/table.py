@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from notify.imports.columns import KEY_FIELDS, Layout, header_score, understand
-from notify.imports.options import ReadOptions
+from notify.imports.columns import Layout, header_score, understand
+from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, UnreadableFile, quoted
+from notify.imports.vocabulary import KEY_FIELDS
 
 HEADER_SEARCH_ROWS = 50
 
@@ -21,7 +22,7 @@ class Header(NamedTuple):
     cells: list[str]
 
 
-def find_header(rows: Iterable[Row], options: ReadOptions) -> Header | None:
+def find_header(rows: Iterable[Row], options: ImportOptions) -> Header | None:
     """The row that names the most fields, among those above the first row of data."""
     best = None
     for number, cells in enumerate(islice(rows, HEADER_SEARCH_ROWS), 1):
@@ -35,7 +36,7 @@ def find_header(rows: Iterable[Row], options: ReadOptions) -> Header | None:
     return best
 
 
-def records(rows: Iterator[Row], options: ReadOptions) -> Iterator[Record | BadRow]:
+def records(rows: Iterator[Row], options: ImportOptions) -> Iterator[Record | BadRow]:
     top = list(islice(rows, HEADER_SEARCH_ROWS))
     header = find_header(top, options) or _header_of_bare_list(top, options)
     layout = understand(header.cells, options)
@@ -71,7 +72,7 @@ def _unnamed_value(cells: list[str], unnamed: list[int]) -> str:
     )
 
 
-def _header_of_bare_list(top: list[Row], options: ReadOptions) -> Header:
+def _header_of_bare_list(top: list[Row], options: ImportOptions) -> Header:
     """A single column of email addresses needs no header. Anything else does."""
     rows = [[c for c in row if c.strip()] for row in top if not isinstance(row, BadRow)]
     rows = [row for row in rows if row]

@@ -11,10 +11,10 @@ from xml.etree.ElementTree import ParseError
 
 import openpyxl
 
-from notify.imports.columns import MAX_COLUMNS
 from notify.imports.formats import table
-from notify.imports.options import ReadOptions
+from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, UnreadableFile, quoted
+from notify.imports.vocabulary import MAX_COLUMNS
 
 MAX_SHEET_BYTES = 2 * 1024**3
 # Every part but the sheets is held in memory; the largest is the table of shared texts.
@@ -42,7 +42,7 @@ _DAMAGE = (
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
-def records(file: BinaryIO, options: ReadOptions) -> Iterator[table.Record | BadRow]:
+def records(file: BinaryIO, options: ImportOptions) -> Iterator[table.Record | BadRow]:
     try:
         _check_size(file)
         book = _load(file, results=False)
@@ -68,7 +68,7 @@ def _load(file: BinaryIO, *, results: bool) -> Any:
     return openpyxl.load_workbook(file, read_only=True, data_only=results, keep_links=False)
 
 
-def _choose_sheet(file: BinaryIO, book: Any, options: ReadOptions) -> Any:
+def _choose_sheet(file: BinaryIO, book: Any, options: ImportOptions) -> Any:
     if options.sheet:
         for sheet in book.worksheets:
             if sheet.title.strip().casefold() == options.sheet.strip().casefold():
