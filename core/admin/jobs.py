@@ -1,0 +1,128 @@
+"""The admin pages of a long job: a form that starts it, and a live page that steers it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django import forms
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+from unfold.widgets import UnfoldAdminSelectWidget
+
+from core.admin.access import apps_for
+from core.admin.base import ReadOnlyAdmin, errors_as_messages
+from core.models import App
+from core.vocabulary import Role
+
+
+@dataclass(frozen=True)
+class Button:
+    """Posts to the command of this name, or leads to `href`."""
+
+    label: Any
+    command: str = ""
+    href: str = ""
+    question: Any = ""  # Asked first, where the command cannot be undone.
+
+
+@dataclass(frozen=True)
+class Table:
+    title: Any
+    headers: list[Any]
+    rows: list[list[Any]]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """What a job's page shows above its fields. While `is_live`, it reloads itself."""
+
+    status: Any
+    progress: float
+    is_live: bool
+    note: str = ""
+    error: str = ""
+    figures: list[tuple[Any, int]] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    buttons: list[Button] = field(default_factory=list)
+
+
+class JobForm(forms.Form):
+    app = forms.ModelChoiceField(App.objects.none(), label=_("App"), widget=UnfoldAdminSelectWidget)
+    sections: list[tuple[Any, list[str]]] = []
+
+    def __init__(self, request: HttpRequest) -> None:
+        is_posted = request.method == "POST"
+        super().__init__(request.POST if is_posted else None, request.FILES if is_posted else None)
+        choice: Any = self.fields["app"]
+        choice.queryset = apps = apps_for(request, Role.EDITOR)
+        choice.initial = apps[0] if len(apps) == 1 else None
+
+    def fields_by_section(self) -> Iterator[tuple[Any, list[forms.BoundField]]]:
+        for title, names in self.sections:
+            yield title, [self[name] for name in names]
+
+
+class JobAdmin(ReadOnlyAdmin):
+    change_form_template = "admin/jobs/detail.html"
+    commands: dict[str, Callable[[Any], Any]] = {}
+
+    def panel(self, request: HttpRequest, job: Any) -> Panel:
+        raise NotImplementedError
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_operate_permission(request)
+
+    def url_of(self, view: str, *args: Any) -> str:
+        return reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_{view}", args=args)
+
+    def route(self, pattern: str, view: Callable[..., Any], name: str) -> URLPattern:
+        full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+        return path(pattern, self.admin_site.admin_view(view), name=full_name)
+
+    def get_urls(self) -> list[URLPattern]:
+        command = self.route(
+            "<int:job_id>/do/<slug:name>/", require_POST(self.command_view), "command"
+        )
+        return [command, *super().get_urls()]
+
+    def job_or_404(self, request: HttpRequest, job_id: int) -> Any:
+        """For a POST, only a job that the operator may change."""
+        if (job := self.get_object(request, str(job_id))) is None:
+            raise Http404
+        return job
+
+    def command_view(self, request: HttpRequest, job_id: int, name: str) -> HttpResponse:
+        job = self.job_or_404(request, job_id)
+        if name not in self.commands:
+            raise Http404
+        with errors_as_messages(request):
+            self.commands[name](job)
+        return redirect(self.url_of("change", job.pk))
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        job = context["original"]
+        context["panel"] = panel = self.panel(request, job)
+        may_steer = self.has_operate_permission(request, job)
+        context["buttons"] = [
+            (button, button.href or self.url_of("command", job.pk, button.command))
+            for button in panel.buttons
+            if button.href or may_steer
+        ]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def require_add_permission(self, request: HttpRequest) -> None:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+
+    def form_page(
+        self, request: HttpRequest, form: JobForm, template: str, **context: Any
+    ) -> TemplateResponse:
+        context |= {"opts": self.opts, "form": form}
+        return TemplateResponse(request, template, self.admin_site.each_context(request) | context)
