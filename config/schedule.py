@@ -3,7 +3,7 @@
 from typing import Any
 
 from config.environment import Environment
-from config.queues import BULK_QUEUE
+from config.queues import BULK_QUEUE, CONTROL_QUEUE
 
 MINUTE = 60
 HOUR = 3600
@@ -14,6 +14,8 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
         # Task, seconds between runs, queue.
         ("core.tasks.forget_old_keys", HOUR, BULK_QUEUE),
         ("channels.tasks.forget_old_captures", HOUR, BULK_QUEUE),
+        ("notify.imports.tasks.wake_due_imports", 5, CONTROL_QUEUE),
+        ("notify.imports.tasks.forget_old_imports", HOUR, BULK_QUEUE),
     ]
     return {
         task: {

@@ -39,15 +39,9 @@ def normalize_phone(text: str, country: str | None = None) -> str:
     if _E164.fullmatch(text):
         return text
 
-    import phonenumbers
+    from core.phone_numbers import to_e164  # Most processes never need its tables.
 
-    try:
-        number = phonenumbers.parse(text, country)
-    except phonenumbers.NumberParseException:
-        raise ValueError("Not a phone number in E.164 form, such as +14155550100.") from None
-    if not phonenumbers.is_possible_number(number):
-        raise ValueError("Too few or too many digits for a phone number of that country.")
-    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    return to_e164(text, country)
 
 
 def check_web_url(text: str) -> str:

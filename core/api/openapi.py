@@ -76,6 +76,9 @@ class OperationSchema(AutoSchema):
         return parameters
 
     def _get_request_body(self, direction: str = "request") -> dict[str, Any] | None:
+        if form := self.declared.form:
+            described = self._json(form, "validation")["application/json"]
+            return {"required": True, "content": {"multipart/form-data": described}}
         if not (body := self.declared.body):
             return None
         required = any(field.is_required() for field in body.model_fields.values())

@@ -56,6 +56,7 @@ class Operation:
     result: Any
     idempotent: bool
     other_replies: Mapping[int, Any]
+    form: type[BaseModel] | None
 
 
 class NoQuery(Input):
@@ -68,11 +69,12 @@ def operation(
     status: int = 200,
     idempotent: bool = False,
     other_replies: Mapping[int, Any] | None = None,
+    form: type[BaseModel] | None = None,
 ) -> Callable[[Callable[..., Any]], Callable[..., HttpResponseBase]]:
     """Declare a view method. It returns a schema, a `Reply`, a Django response, or None for 204.
 
     `idempotent` documents the `Idempotency-Key` header and its 200; `other_replies` any other
-    status, by schema.
+    status, by schema; `form` a multipart body, which the method reads by itself.
     """
 
     def decorate(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:
@@ -85,6 +87,7 @@ def operation(
             result=hints["return"],
             idempotent=idempotent,
             other_replies=other_replies or {},
+            form=form,
         )
 
         @wraps(method)

@@ -4,7 +4,8 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext, gettext_lazy as _
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
 from core.admin.base import as_code
@@ -75,7 +76,11 @@ class ImportAdmin(JobAdmin):
             else:
                 return redirect(self.url_of("change", job.pk))
         return self.form_page(
-            request, form, "admin/jobs/form.html", title=_("Import a file"), submit_label=_("Import")
+            request,
+            form,
+            "admin/jobs/form.html",
+            title=_("Import a file"),
+            submit_label=_("Import"),
         )
 
     def panel(self, request: HttpRequest, job: Import) -> Panel:

@@ -62,20 +62,15 @@ def clean_phone(cell: str, country: str | None) -> str:
 
 def _phone_without_country(cell: str) -> str:
     """A spreadsheet drops the plus sign. Put it back only where no local reading is likely."""
-    import phonenumbers
+    from core.phone_numbers import is_in_use  # Most processes never need its tables.
 
     if cell.startswith("00"):
         return normalize_phone(f"+{cell[2:]}")
     digits = _digits(cell)
     # Ten digits are a local number in much of the world, and these eleven a Chinese mobile.
     is_likely_local = len(digits) <= 10 or re.fullmatch(r"1[35-9][0-9]{9}|14[579][0-9]{8}", digits)
-    if not is_likely_local and not digits.startswith("0") and not re.search(r"[^\W\d]", cell):
-        try:
-            number = normalize_phone(f"+{digits}")
-            if phonenumbers.is_valid_number(phonenumbers.parse(number)):
-                return number
-        except (ValueError, phonenumbers.NumberParseException):
-            pass
+    if not is_likely_local and re.fullmatch(r"[1-9][0-9 .()-]+", cell) and is_in_use(f"+{digits}"):
+        return normalize_phone(f"+{digits}")
     raise ValueError(
         "The number does not start with + and a country code. "
         "For local numbers, give the import a `country`, or add a country column."

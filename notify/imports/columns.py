@@ -88,7 +88,7 @@ def understand(cells: Sequence[str], options: ImportOptions, *, keys: bool = Fal
     for header in headers:
         if _NOT_STORABLE.search(header):
             raise UnreadableFile(
-                f"The header {quoted(header)} is not text. Name the file's encoding with `encoding`."
+                f"The header {quoted(header)} is not text. Name the file's `encoding`."
             )
 
     targets = _mapped_targets(headers, options, required=not keys)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from channels.vocabulary import SuppressionReason
 
+from channels.vocabulary import SuppressionReason
 from core.errors import Invalid
 from core.plain_data import check_plain_data
 from core.vocabulary import Channel
@@ -17,8 +17,8 @@ from notify.imports.formats.table import Record
 from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, quoted
 from notify.imports.vocabulary import Kind
+from notify.recipients.schemas import MAX_ATTRIBUTE_BYTES
 
-MAX_ATTRIBUTE_BYTES = 16 * 1024
 MAX_ADDRESS_LENGTH = 2048
 PROFILE_FIELDS = ("name", "email", "phone", "avatar_url", "locale", "timezone", "country", "region")
 
@@ -240,7 +240,7 @@ def _attributes(layout: Layout, cells: Sequence[Any], found: dict[str, Any]) -> 
         except (ValueError, Invalid) as error:
             raise _Refusal(layout.headers[index], str(error).replace("\x00", "")[:300]) from None
         if isinstance(value, dict):
-            merged.update(value)
+            merged |= {key: item for key, item in value.items() if item is not None}
         elif value is not None and value != "":
             found[name] = value
     return _as_json(merged | found)

@@ -12,7 +12,6 @@ from notify.imports import actions
 from notify.imports.models import Import
 from notify.imports.options import ImportOptions
 from notify.imports.schemas import ImportForm, ImportOut
-from notify.imports.vocabulary import Kind
 
 
 class ImportView(ApiView):
@@ -36,13 +35,9 @@ class ImportList(ImportView):
         except MultiPartParserError as error:
             raise Invalid.field("body", f"Not a valid multipart form: {error}") from None
         if list(files) != ["file"] or len(files["file"]) != 1:
-            raise Invalid.field(
-                "file", "Send one file as multipart/form-data, in the field `file`."
-            )
+            raise Invalid.field("file", "Send one file, as multipart/form-data, named `file`.")
         check_plain_data(fields)
         options = parse(ImportOptions, {name: text for name, text in fields.items() if text})
-        if options.kind == Kind.SUPPRESSIONS:
-            self.caller.require(Scope.MANAGE)
         (file,) = files["file"]
         return ImportOut.model_validate(
             actions.start_import(self.app, file, file.name or "", options)

@@ -13,8 +13,8 @@ class Kind(models.TextChoices):
     SUPPRESSIONS = "suppressions", _("Suppressions")
 
 
-# The usual spellings of each field, as `columns.spelling` reduces them. Where a file has columns from
-# two groups of one field, the earlier group wins and the other column becomes an attribute.
+# The usual spellings of each field, as `columns.spelling` reduces them. Where a file has columns
+# from two groups of one field, the earlier group wins and the other column becomes an attribute.
 _SPELLINGS: dict[str, tuple[str, ...]] = {
     "id": (
         "recipientid subscriberid externalid externaluserid",

@@ -15,7 +15,7 @@ from core.vocabulary import Channel
 from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, quoted
 from notify.imports.rows import PROFILE_FIELDS, Person, Unwanted
-from notify.preferences.models import Topic
+from notify.preferences.topics import topics_named
 
 queries = Queries(__file__)
 
@@ -101,7 +101,7 @@ def _write_people(
             copy.write_row(_staged_values(person))
     ((result.created, result.updated),) = queries.rows("upsert_people", app_id=app.pk)
     if topic_code:
-        topic, _ = Topic.objects.get_or_create(app=app, code=topic_code)
+        topic = topics_named(app, [topic_code])[topic_code]
         leavers = [person.id for person in people if person.suppression]
         queries.execute("subscribe_people", app_id=app.pk, topic_id=topic.pk, leavers=leavers)
     queries.execute("drop_staging_table")
@@ -131,6 +131,6 @@ def _suppress(app: App, rows: list[Unwanted]) -> int:
         for channel, address in row.addresses:
             groups[channel, row.reason].append(address)
     return sum(
-        suppressions.suppress(app.pk, channel, addresses, reason)
+        suppressions.suppress(app, channel, addresses, reason)
         for (channel, reason), addresses in sorted(groups.items())
     )
