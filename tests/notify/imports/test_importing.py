@@ -1,0 +1,299 @@
+import json
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+from django.db import OperationalError
+from django.db.models.functions import Now
+
+from channels import suppressions
+from channels.models import Suppression
+from core.models import Recipient
+from notify.imports import running, tasks, uploads
+from notify.imports.models import Import, UploadChunk
+from notify.preferences.models import Topic, TopicMember
+
+COUNTS = ("created", "updated", "unchanged", "suppressed", "rejected")
+
+
+def counts(job):
+    return {name: job[name] for name in COUNTS if job[name]}
+
+
+def stored(*fields):
+    return list(Recipient.objects.order_by("external_id").values_list("external_id", *fields))
+
+
+def numbered(count):
+    return "id,email\n" + "".join(f"u{n},u{n}@example.com\n" for n in range(count))
+
+
+@pytest.fixture
+def small_slices(monkeypatch, configure):
+    """Each slice is one batch of ten rows, from a file in many chunks."""
+    monkeypatch.setattr(running, "BATCH_ROWS", 10)
+    monkeypatch.setattr(running, "WORK_PER_CATCH_UP", 0)
+    monkeypatch.setattr(uploads, "CHUNK_BYTES", 100)
+    configure(loop_time_limit_seconds=1e-9)
+
+
+def make_due():
+    Import.objects.update(due_at=Now() - timedelta(seconds=1))
+
+
+def test_an_upload_answers_at_once_and_a_worker_imports_it(api, upload):
+    job = upload("User ID,Name,Mobile,Plan\n1,Ada,415-555-2671,pro\n2,Bob,12,\n", country="US")
+    assert (job["status"], stored()) == ("running", [])
+
+    tasks.run_import(int(job["id"]))
+
+    job = api.get(f"/imports/{job['id']}", expect=200)
+    assert (job["status"], counts(job)) == ("completed", {"created": 1, "rejected": 1})
+    assert [(error["row"], error["column"]) for error in job["errors"]] == [(3, "Mobile")]
+    assert job["columns"][3] == {"header": "Plan", "read_as": "attributes.plan"}
+    assert stored("name", "phone", "attributes") == [("1", "Ada", "+14155552671", {"plan": "pro"})]
+    assert not UploadChunk.objects.exists()
+    assert api.get("/imports", expect=200)["items"] == [job]
+
+
+def test_one_email_in_two_spellings_is_one_recipient(import_file):
+    job = import_file("email,name,plan\nAda@Example.COM ,Ada,\nada@example.com,,pro\n")
+    assert counts(job) == {"created": 1, "unchanged": 1}
+    assert stored("name", "attributes") == [("ada@example.com", "Ada", {"plan": "pro"})]
+
+
+def test_an_empty_cell_keeps_the_stored_value(import_file, make_recipient):
+    make_recipient("7", name="Ada", email="Ada@example.com", active=False, attributes={"a": 1})
+    job = import_file("email,name,active,a,b\nada@example.com,,,,2\n")
+    assert counts(job) == {"updated": 1}
+    assert stored("name", "active", "attributes") == [("7", "Ada", False, {"a": 1, "b": "2"})]
+
+    assert counts(import_file("id,active\n7,yes\n8,no\n")) == {"updated": 1, "created": 1}
+    assert stored("active") == [("7", True), ("8", False)]
+
+
+def test_an_email_that_two_recipients_share_needs_an_id(import_file, make_recipient):
+    make_recipient("1", email="home@example.com")
+    make_recipient("2", email="home@example.com")
+    job = import_file("email,name\nhome@example.com,Ada\n")
+    assert counts(job) == {"rejected": 1}
+    assert "Several recipients" in job["errors"][0]["message"]
+
+
+def test_importing_twice_changes_nothing(import_file):
+    content = "email,name,status\na@example.com,A,\nb@example.com,B,unsubscribed\n"
+    assert counts(import_file(content, topic="news")) == {"created": 2, "suppressed": 1}
+    before = list(Recipient.objects.extra(select={"place": "ctid::text"}).order_by("pk").values())
+    assert counts(import_file(content, topic="news")) == {"unchanged": 2}
+    after = list(Recipient.objects.extra(select={"place": "ctid::text"}).order_by("pk").values())
+    assert after == before
+    members = TopicMember.objects.values_list("recipient__external_id", flat=True)
+    assert list(members) == ["a@example.com"]
+
+
+def test_an_import_undoes_no_unsubscribe_and_no_suppression(app, import_file, make_recipient):
+    ada = make_recipient("ada", email="ada@example.com", preferences={"types": {"*": {}}})
+    topic = Topic.objects.create(app=app, code="news")
+    TopicMember.objects.create(topic=topic, recipient=ada, subscribed=False)
+    suppressions.suppress(app, "email", [ada.email], "unsubscribe")
+
+    import_file("id,name,status\nada,Ada,subscribed\n", topic="news")
+
+    assert not TopicMember.objects.get().subscribed
+    assert suppressions.suppressed(app, "email", [ada.email]) == {ada.email}
+    assert stored("name", "preferences") == [("ada", "Ada", ada.preferences)]
+
+
+def test_a_status_suppresses_the_stored_address_where_the_row_has_none(import_file, make_recipient):
+    make_recipient("ada", email="ada@example.com")
+    import_file("id,status\nada,Cleaned\n")
+    assert list(Suppression.objects.values_list("address", "reason")) == [
+        ("ada@example.com", "bounce")
+    ]
+
+
+def test_a_suppression_list_makes_no_recipients(import_file):
+    content = "address,reason\na@example.com,bounced\n+14155552671,stop\nb@example.com,\nc@,\n"
+    job = import_file(content, kind="suppressions")
+    assert (counts(job), stored()) == ({"suppressed": 3, "rejected": 1}, [])
+    assert set(Suppression.objects.values_list("channel", "address", "reason")) == {
+        ("email", "a@example.com", "bounce"),
+        ("sms", "+14155552671", "stop"),
+        ("email", "b@example.com", "manual"),
+    }
+
+
+def test_a_dry_run_counts_and_changes_nothing(import_file, make_recipient):
+    make_recipient("1", name="Old")
+    job = import_file(
+        "id,name,email,status\n1,New,,\n2,B,b@example.com,bounced\n", dry_run="true", topic="news"
+    )
+    assert counts(job) == {"created": 1, "updated": 1, "suppressed": 1}
+    assert stored("name") == [("1", "Old")]
+    assert not Suppression.objects.exists() and not Topic.objects.exists()
+
+
+def test_another_app_is_neither_matched_nor_shown(
+    import_file, other_app, other_api, make_recipient
+):
+    make_recipient("theirs", app=other_app, email="ada@example.com")
+    job = import_file("email,name\nada@example.com,Ada\n")
+    assert stored("name") == [("ada@example.com", "Ada"), ("theirs", "")]
+    other_api.get(f"/imports/{job['id']}", expect=404)
+    other_api.post(f"/imports/{job['id']}/cancel", expect=404)
+
+
+def test_an_unreadable_file_fails_with_the_cause(import_file):
+    job = import_file("name,city\nAda,Paris\n")
+    assert job["status"] == "failed"
+    assert "No header with an `id` or `email` column" in job["error_message"]
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("country", "Narnia"),
+        ("kind", "pets"),
+        ("columns", "{"),
+        ("columns", '{"Handy": "fone"}'),
+        ("encoding", "rot13"),
+        ("topic", "a\x00"),
+        ("contry", "DE"),
+    ],
+)
+def test_a_wrong_option_is_named(upload, field, value):
+    assert field in upload("id\n1\n", expect=400, **{field: value})["details"]
+    assert not Import.objects.exists()
+
+
+def test_a_missing_empty_or_oversized_file_is_refused(api, upload, monkeypatch):
+    assert "file" in api.post("/imports", {}, expect=400)["details"]
+    assert "empty" in upload("", expect=400)["message"]
+    monkeypatch.setattr(uploads, "MAX_FILE_BYTES", 3)
+    upload("id\n1\n", expect=413)
+    assert not Import.objects.exists()
+
+
+@pytest.mark.usefixtures("small_slices")
+def test_a_batch_that_fails_is_tried_again_and_counted_once(api, upload, monkeypatch):
+    job_id = int(upload(numbered(35) + "x,bad\n")["id"])
+    assert running.run_slice(job_id)
+    write_batch = running.write_batch
+
+    def write_and_fail(*arguments):
+        write_batch(*arguments)
+        raise OperationalError
+
+    monkeypatch.setattr(running, "write_batch", write_and_fail)
+    assert not running.run_slice(job_id)
+    assert "OperationalError" in api.get(f"/imports/{job_id}", expect=200)["error_message"]
+    assert (len(stored()), running.due_imports().count()) == (10, 0)
+
+    monkeypatch.setattr(running, "write_batch", write_batch)
+    make_due()
+    while running.run_slice(job_id):
+        pass
+    job = api.get(f"/imports/{job_id}", expect=200)
+    assert (counts(job), job["error_message"]) == ({"created": 35, "rejected": 1}, None)
+    assert job["errors"][0]["row"] == 37
+
+
+def test_a_file_that_keeps_killing_its_worker_is_given_up(upload, monkeypatch):
+    job_id = int(upload(numbered(1))["id"])
+
+    def die(*arguments):
+        raise SystemExit
+
+    monkeypatch.setattr(running, "write_batch", die)
+    for _ in range(running.MAX_TRIES):
+        with pytest.raises(SystemExit):
+            running.run_slice(job_id)
+        assert not running.run_slice(job_id)  # The dead worker's lease still holds.
+        make_due()
+    running.run_slice(job_id)
+    assert Import.objects.get().status == "failed"
+
+
+@pytest.mark.usefixtures("small_slices")
+def test_cancelling_stops_a_running_import_and_keeps_what_is_written(api, upload, monkeypatch):
+    job_id = int(upload(numbered(35))["id"])
+    running.run_slice(job_id)
+    read_rows = running.read_rows
+
+    def cancel_meanwhile(*arguments):
+        api.post(f"/imports/{job_id}/cancel", expect=200)
+        return read_rows(*arguments)
+
+    monkeypatch.setattr(running, "read_rows", cancel_meanwhile)
+    assert not running.run_slice(job_id)
+    assert (len(stored()), Import.objects.get().status) == (10, "failed")
+    api.post(f"/imports/{job_id}/cancel", expect=409)
+
+
+def test_rows_and_kept_errors_have_limits(import_file, monkeypatch):
+    monkeypatch.setattr(running, "MAX_ROWS", 5)
+    monkeypatch.setattr(running, "MAX_KEPT_ERRORS", 2)
+    job = import_file("email\na\nb\nc\n" + "a@example.com\n" * 3)
+    assert (job["status"], job["rejected"], len(job["errors"])) == ("failed", 3, 2)
+    assert "more than 5 rows" in job["error_message"]
+
+
+@pytest.mark.parametrize("size", [1, 300])
+def test_a_batch_costs_the_same_queries_whatever_its_size(size, upload, django_assert_num_queries):
+    job_id = int(upload(numbered(size))["id"])
+    with django_assert_num_queries(23):
+        running.run_slice(job_id)
+
+
+def test_old_imports_are_forgotten(import_file):
+    old, recent = import_file(numbered(1)), import_file(numbered(1))
+    Import.objects.filter(pk=old["id"]).update(finished_at=Now() - timedelta(days=31))
+    tasks.forget_old_imports()
+    assert Import.objects.get().pk == int(recent["id"])
+
+
+def test_the_command_imports_without_a_worker(app, tmp_path, capsys):
+    file = tmp_path / "people.csv"
+    file.write_text("email,plan\nAda@example.com,pro\nnope,\n")
+
+    call_command("import", file, "--app", "shop", "--dry-run")
+    printed = capsys.readouterr()
+    assert json.loads(printed.out) == {
+        "id": "ada@example.com",
+        "email": "Ada@example.com",
+        "attributes": {"plan": "pro"},
+    }
+    assert "Row 3, column 'email'" in printed.err
+    assert stored() == []
+
+    call_command("import", file, "--app", "shop")
+    printed = capsys.readouterr()
+    assert printed.out.startswith("1 created")
+    assert "Row 3, column 'email'" in printed.err
+    assert stored() == [("ada@example.com",)]
+
+    with pytest.raises(CommandError, match="No such app"):
+        call_command("import", file, "--app", "nope")
+    with pytest.raises(CommandError, match="Cannot read"):
+        call_command("import", tmp_path, "--app", "shop")
+
+
+def test_an_editor_uploads_in_the_admin_and_a_viewer_only_looks(app, other_app, make_operator):
+    editor, viewer = make_operator(app, "editor"), make_operator(app, "viewer")
+
+    def send(client, app):
+        file = SimpleUploadedFile("a.csv", b"email\n<b>bold</b>\na@example.com\n")
+        form = {"app": app.pk, "kind": "recipients", "file": file}
+        return client.post("/admin/imports/import/add/", form)
+
+    assert send(viewer, app).status_code == 403
+    assert "app" in send(editor, other_app).context["form"].errors
+    page = send(editor, app).url
+    job = Import.objects.get()
+    assert viewer.post(f"/admin/imports/import/{job.pk}/do/cancel/").status_code == 404
+    assert 'hx-trigger="every 1s"' in viewer.get(page).text
+
+    running.run_slice(job.pk)
+    html = viewer.get(page).text
+    assert "Completed" in html and "&lt;b&gt;bold" in html and "every 1s" not in html
