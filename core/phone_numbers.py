@@ -76,8 +76,8 @@ def _usual_local(country: str) -> Callable[[str], str | None]:
         return lambda digits: None
     # Digits that may begin with anything else, such as a carrier's code, are left to the library.
     trunk = facts.national_prefix or ""
-    other_starts = "|".join(filter(None, [facts.national_prefix_for_parsing, "(?!)"]))
-    if facts.national_prefix_transform_rule:
+    other_starts = facts.national_prefix_for_parsing or "(?!)"
+    if facts.national_prefix_transform_rule or not re.fullmatch(other_starts, trunk):
         trunk = ""
     pattern = re.compile(
         f"(?!{facts.international_prefix})(?:{trunk})?(?!{other_starts})"

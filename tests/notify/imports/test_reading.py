@@ -6,7 +6,7 @@ import json
 import re
 import zipfile
 from dataclasses import asdict
-from datetime import datetime
+from datetime import date
 
 import openpyxl
 import pytest
@@ -163,9 +163,7 @@ def test_a_formula_is_its_result_or_else_its_text():
 
 
 def test_typed_cells_become_the_text_that_a_csv_would_hold():
-    content = as_xlsx(
-        [["id", "Signup Date", "score", "vip"], [1, datetime(2030, 1, 31), 0.3, True]]
-    )
+    content = as_xlsx([["id", "Signup Date", "score", "vip"], [1, date(2030, 1, 31), 0.3, True]])
     expected = {"signup_date": "2030-01-31", "score": "0.3", "vip": "true"}
     assert people(content)[0]["attributes"] == expected
 
