@@ -1,7 +1,7 @@
 """Reads phone numbers that are not yet in E.164.
 
 `phonenumbers` takes about 50 µs a number, which would be most of an import's time. Its own
-patterns, compiled once for each country, settle the usual forms in a fiftieth of that.
+patterns, compiled once for each country, settle the usual forms far sooner.
 """
 
 import re
@@ -74,21 +74,18 @@ def _usual_local(country: str) -> Callable[[str], str | None]:
     patterns = [kind.national_number_pattern for kind in kinds if kind]
     if facts is None or not any(patterns):
         return lambda digits: None
-    # Digits that may begin with anything else, such as a carrier's code, are left to the library.
-    trunk = facts.national_prefix or ""
-    other_starts = facts.national_prefix_for_parsing or "(?!)"
-    if facts.national_prefix_transform_rule or not re.fullmatch(other_starts, trunk):
-        trunk = ""
-    pattern = re.compile(
-        f"(?!{facts.international_prefix})(?:{trunk})?(?!{other_starts})"
-        f"(?P<number>{'|'.join(filter(None, patterns))})",
-        re.ASCII,
-    )
-    prefix = f"+{facts.country_code}"
+    usual = re.compile("|".join(filter(None, patterns)), re.ASCII)
     lengths = set(facts.general_desc.possible_length if facts.general_desc else ())
+    dialling = filter(None, [facts.international_prefix, facts.national_prefix_for_parsing])
+    dialled_first = re.compile("|".join(dialling) or "(?!)")
+    trunk = None if facts.national_prefix_transform_rule else facts.national_prefix
+    prefix = f"+{facts.country_code}"
 
     def read(digits: str) -> str | None:
-        found = pattern.fullmatch(digits)
-        return prefix + found["number"] if found and len(found["number"]) in lengths else None
+        if start := dialled_first.match(digits):
+            if start[0] != trunk:  # Such as a carrier's code, which is left to the library.
+                return None
+            digits = digits[start.end() :]
+        return prefix + digits if len(digits) in lengths and usual.fullmatch(digits) else None
 
     return read

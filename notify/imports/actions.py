@@ -4,7 +4,6 @@ from typing import IO, Any
 
 from django.db import transaction
 from django.db.models.functions import Now
-from outbox.wake import publish
 
 from core import audit
 from core.errors import Conflict, Invalid
@@ -15,6 +14,7 @@ from core.sql import database_now
 from notify.imports.models import Import, Status, UploadChunk
 from notify.imports.options import ImportOptions
 from notify.imports.uploads import store_upload
+from outbox.wake import publish
 
 RUN_TASK = "notify.imports.tasks.run_import"
 

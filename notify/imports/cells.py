@@ -23,20 +23,25 @@ _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'([+\d].*)""")
 _WITH_ZERO_DECIMALS = re.compile(r"([0-9]+)[.,]0{1,2}")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:[,\xa0\u202f][0-9]{3})+")
 _SCIENTIFIC = re.compile(r"([0-9])(?:[.,]([0-9]+))?[Ee]\+([0-9]{1,3})")
-_SPREADSHEET_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)")
+_NO_ID = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)|[-#`*=_.?~ ]+")
+_CONTROL_CODES = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f]")
 _WRAPPED_EMAIL = re.compile(r"(?:[^<>@]*<|mailto:)([^<>]+)>?", re.IGNORECASE)
 _EXACT_DIGITS = 15
 _COUNTRY_NICKNAMES = {"usa": "US", "united states of america": "US", "uk": "GB", "uae": "AE"}
 
 
 def clean_id(cell: str) -> str:
-    if cell in PLACEHOLDERS or _SPREADSHEET_ERROR.fullmatch(cell):
+    if cell in PLACEHOLDERS or _NO_ID.fullmatch(cell):
         raise ValueError("This stands for a missing value. Fill in the id, or empty the cell.")
+    if not cell.isprintable():  # No one could type it into a send.
+        cell = "".join(letter for letter in clean_label(cell) if letter.isprintable())
     return _at_most(MAX_ID_LENGTH, cell if cell.isalnum() else _as_typed(cell))
 
 
 def clean_label(cell: str) -> str:
-    return _at_most(MAX_LABEL_LENGTH, cell if cell.isprintable() else " ".join(cell.split()))
+    if not cell.isprintable():
+        cell = " ".join(_CONTROL_CODES.sub("", cell).split())
+    return _at_most(MAX_LABEL_LENGTH, cell)
 
 
 def clean_email(cell: str) -> str:

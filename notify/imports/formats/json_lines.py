@@ -10,6 +10,8 @@ from notify.imports.formats.text import LINE_TOO_LONG
 from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, UnreadableFile
 
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None)  # pandas writes NaN for "empty".
+
 
 def records(lines: Iterator[str | None], options: ImportOptions) -> Iterator[Record | BadRow]:
     @lru_cache(maxsize=256)
@@ -25,7 +27,7 @@ def records(lines: Iterator[str | None], options: ImportOptions) -> Iterator[Rec
             continue
         try:
             # Not orjson, which turns an id of more than 64 bits into a float.
-            item = json.loads(text)
+            item = _DECODER.decode(text)
             if not isinstance(item, dict):
                 raise UnreadableFile("The line is not a JSON object.")
             record = number, layout_of(tuple(item)), list(item.values())

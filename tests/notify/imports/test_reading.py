@@ -101,6 +101,14 @@ FORMS = {
     "usual headers": as_csv([["User ID", "FULL NAME", "E-mail Address", "Mobile", "Plan"], *BODY]),
     "Chinese headers": as_csv([["用户ID", "姓名", "邮箱", "手机号", "plan"], *BODY]),
     "padded": as_csv([[f" {cell}\xa0 " for cell in row] for row in TABLE]),
+    "invisible marks": as_csv(
+        [
+            HEADER,
+            BODY[0],
+            [f"\u200e{c}" for c in BODY[1][:1]]
+            + ["\x1b[32mJosé\nMüller", "jose@example.com\u200b", "\u202a＋86 138 0013 8000\u202c"],
+        ]
+    ),
     "short rows": as_csv([HEADER, BODY[0], BODY[1][:4]]),
     "kept as text": as_csv([HEADER, ['="007"', *BODY[0][1:3], "'+14155552671", "pro"], BODY[1]]),
     "made numbers": as_csv([HEADER, BODY[0], ["1001.0", *BODY[1][1:3], "8613800138000.0", ""]]),
@@ -226,6 +234,7 @@ def test_a_bare_list_of_addresses_needs_no_header():
         ("2,Bob,a@example.com; b@example.com,", "email", "more than one"),
         (",Bob,,", "id", "neither an id nor an email"),
         ("#N/A,Bob,,", "id", "missing value"),
+        ("```", "id", "missing value"),
         ("Total,2,,", "id", "looks like a note"),
         ("Exported on Monday", "id", "looks like a note"),
         ("2,Bob, Jr.,bob@example.com,pro", None, "more cells"),

@@ -120,7 +120,7 @@ def _as_objects(row: Person | Unwanted) -> list[dict[str, Any]]:
         "id": row.id or row.email.lower(),
         **{name: getattr(row, name) for name in PROFILE_FIELDS},
         "active": row.active,
-        "attributes": orjson.loads(row.attributes),
+        "attributes": dict(sorted(orjson.loads(row.attributes).items())),
         "suppressed": row.suppression,
     }
     return [{name: value for name, value in fields.items() if value not in ("", None)}]
