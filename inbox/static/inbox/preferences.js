@@ -27,28 +27,22 @@ export class PreferencesPanel {
       return redraw(this.element, notice("alert", strings.failed, retry));
     }
     const { types, topics } = preferences.available;
-    const chosen = preferences.types ?? {};
+    const everything = { code: "*", name: strings.everything, enabled: preferences.types["*"]?.enabled ?? true };
     redraw(
       this.element,
-      group(strings.types, strings.typesHint, [
-        this.#type({ code: "*", name: strings.everything }, chosen["*"]),
-        ...types.map((type) => this.#type(type, chosen[type.code], chosen["*"])),
-      ]),
+      group(strings.types, strings.typesHint, [everything, ...types].map((type) => this.#type(type))),
       topics.length && group(strings.topics, null, topics.map((topic) => this.#topic(topic))),
       group(strings.quietHours, null, [this.#quietHours(preferences.quiet_hours)]),
     );
   }
 
-  #type({ code, name, channels = [], optional_channels = [], mandatory }, own, general) {
-    const label = name || code;
+  #type({ code, name, channels = [], optional_channels = [], selected_channels, enabled, mandatory }) {
     if (mandatory) {
       const note = el("span", { class: "hint" }, this.#strings.mandatory);
-      return el("div", { class: "setting" }, el("div", { class: "line" }, el("span", {}, label), note));
+      return el("div", { class: "setting" }, el("div", { class: "line" }, el("span", {}, name), note));
     }
     const save = (change) => this.#save({ types: { [code]: change } });
-    const enabled = own?.enabled ?? general?.enabled ?? true;
-    const inherited = channels.filter((channel) => general?.channels?.includes(channel) ?? true);
-    const selected = new Set(own?.channels ?? inherited);
+    const selected = new Set(selected_channels);
     const chip = (channel) => {
       const onchange = ({ target }) => {
         selected[target.checked ? "add" : "delete"](channel);
@@ -61,15 +55,15 @@ export class PreferencesPanel {
     const offered = [...new Set([...channels, ...optional_channels])].filter((channel) => channel !== "in_app");
     return el(
       "div",
-      { class: "setting", role: "group", "aria-label": label },
-      toggle(`type/${code}`, label, enabled, (on) => save({ enabled: on })),
+      { class: "setting", role: "group", "aria-label": name },
+      toggle(`type/${code}`, name, enabled, (on) => save({ enabled: on })),
       enabled && offered.length && el("div", { class: "chips" }, offered.map(chip)),
     );
   }
 
   #topic({ code, name, subscribed }) {
     const save = (on) => this.#save({ topics: { [code]: on } });
-    return el("div", { class: "setting" }, toggle(`topic/${code}`, name || code, subscribed, save));
+    return el("div", { class: "setting" }, toggle(`topic/${code}`, name, subscribed, save));
   }
 
   #quietHours(current) {
