@@ -76,8 +76,8 @@ def _usual_local(country: str) -> Callable[[str], str | None]:
         return lambda digits: None
     usual = re.compile("|".join(filter(None, patterns)), re.ASCII)
     lengths = set(facts.general_desc.possible_length if facts.general_desc else ())
-    dialling = filter(None, [facts.international_prefix, facts.national_prefix_for_parsing])
-    dialled_first = re.compile("|".join(dialling) or "(?!)")
+    starts = [facts.international_prefix, facts.national_prefix_for_parsing, facts.country_code]
+    dialled_first = re.compile("|".join(str(start) for start in starts if start))
     trunk = None if facts.national_prefix_transform_rule else facts.national_prefix
     prefix = f"+{facts.country_code}"
 
