@@ -1,0 +1,62 @@
+"""How many entries a notification has in each status."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from core.models import Notification
+from outbox.models import Entry
+from outbox.models.tallies import Span, Tally
+from outbox.states import Status
+
+StatusCounts = dict[str, int]  # Has every status.
+
+
+def all_time() -> QuerySet[Tally]:
+    """The rows whose sums count each entry of every app once."""
+    return Tally.objects.filter(Q(span=Span.DAY) | Q(span=Span.UNFOLDED))
+
+
+def counts_of(notifications: Iterable[Notification]) -> dict[int, StatusCounts]:
+    """By notification id. A broadcast's come from tallies, so its size does not matter."""
+    notifications = list(notifications)
+    broadcasts = [header.pk for header in notifications if header.is_broadcast]
+    sends = [header.pk for header in notifications if not header.is_broadcast]
+    entries = Entry.objects.filter(notification__in=sends, deleted_at=None)
+    tallies = all_time().filter(broadcast__in=broadcasts)
+    counts = {header.pk: no_entries() for header in notifications}
+    for notification_id, status, count in (
+        *entries.values_list("notification", "status").annotate(Count("pk")),
+        *tallies.values_list("broadcast", "status").annotate(Sum("entries")),
+    ):
+        counts[notification_id][status] = count
+    return counts
+
+
+def counts_by_variant(broadcast: Notification) -> dict[str, StatusCounts]:
+    """Only variants that have entries are named; a broadcast without any has the variant ""."""
+    return _broadcast_counts(broadcast, "variant")
+
+
+def counts_by_channel(broadcast: Notification) -> dict[str, StatusCounts]:
+    return _broadcast_counts(broadcast, "channel")
+
+
+def reasons_of(broadcast: Notification) -> Counter[tuple[str, str]]:
+    """How many entries have each (status, reason)."""
+    tallies = all_time().filter(broadcast=broadcast).exclude(reason="")
+    sums = tallies.values_list("status", "reason").annotate(Sum("entries"))
+    return +Counter({(status, reason): count for status, reason, count in sums})
+
+
+def no_entries() -> StatusCounts:
+    return dict.fromkeys(Status.values, 0)
+
+
+def _broadcast_counts(broadcast: Notification, field: str) -> dict[str, StatusCounts]:
+    counts: dict[str, StatusCounts] = defaultdict(no_entries)
+    tallies = all_time().filter(broadcast=broadcast)
+    for name, status, count in tallies.values_list(field, "status").annotate(Sum("entries")):
+        counts[name][status] = count
+    return dict(counts)
