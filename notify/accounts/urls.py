@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from notify.accounts import views
+
+urlpatterns = [
+    path("accounts", views.AccountList.as_view()),
+    path("accounts/<text:code>", views.AccountItem.as_view()),
+    path("accounts/<text:code>/test", views.AccountTest.as_view()),
+    path("providers", views.ProviderList.as_view()),
+]

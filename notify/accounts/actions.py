@@ -1,0 +1,101 @@
+"""Creates, changes, tests and deletes an app's accounts."""
+
+from collections.abc import Mapping
+from copy import copy
+from typing import Any
+
+from django.db import transaction
+
+from channels.accounts import check_config
+from channels.models import Account
+from channels.outcomes import Accepted, Skipped
+from channels.registry import provider_class, provider_names
+from channels.trial import send_test
+from core.errors import Conflict, Invalid, PermissionDenied
+from core.lookups import find, unique
+from core.models import App
+from core.vocabulary import Channel
+from notify.accounts.schemas import AccountChange, AccountIn, Trial, TrialResult
+from outbox.circuits import probe_at_once
+from outbox.operating.health import has_unfinished_entries
+from outbox.wake import wake_after_commit
+
+MAX_ACCOUNTS_PER_APP = 200
+
+
+def find_account(app: App, code: str) -> Account:
+    account = find(Account.objects.filter(app=app), code=code)
+    account.app = app
+    return account
+
+
+def create_account(app: App, new: AccountIn, *, by_operator: bool = False) -> Account:
+    """`by_operator` says that the installation's operator acts, and not one of an app's."""
+    if new.channel == Channel.IN_APP:
+        raise Invalid.field("channel", "The inbox needs no account.")
+    if Account.objects.filter(app=app).count() >= MAX_ACCOUNTS_PER_APP:
+        raise Invalid.field("code", f"An app has at most {MAX_ACCOUNTS_PER_APP} accounts.")
+    account = Account(app=app, code=new.code, channel=new.channel.value, provider=new.provider)
+    account.config = merged_config(account, new.config, by_operator=by_operator)
+    with unique(f"The account {new.code!r}"):
+        _save(account, new)
+    return find_account(app, new.code)
+
+
+@transaction.atomic
+def change_account(
+    app: App, code: str, change: AccountChange, *, by_operator: bool = False
+) -> Account:
+    app.bump_revision()  # Locks the app, so that two merges cannot lose each other's keys.
+    account = find_account(app, code)
+    if change.config:
+        account.config = merged_config(account, change.config, by_operator=by_operator)
+    _save(account, change)
+    probe_at_once(account.pk)
+    return account
+
+
+@transaction.atomic
+def delete_account(app: App, code: str) -> None:
+    account = find_account(app, code)
+    if has_unfinished_entries(app, account):
+        raise Conflict(f"Entries still wait for {code!r}. Let them go out, or cancel them.")
+    account.delete()
+
+
+def try_account(app: App, code: str, trial: Trial, *, by_operator: bool = False) -> TrialResult:
+    """Send one real message, past the outbox, and say what the provider answered."""
+    account = copy(find_account(app, code))
+    if trial.config:
+        account.config = merged_config(account, trial.config, by_operator=by_operator)
+    match send_test(account, trial.address or "", trial.provider_template):
+        case Accepted():
+            return TrialResult(ok=True, error=None)
+        case Skipped(reason):
+            return TrialResult(ok=False, error=f"The provider skipped the message: {reason}.")
+        case failure:
+            return TrialResult(ok=False, error=failure.error)
+
+
+def merged_config(
+    account: Account, given: Mapping[str, Any], *, by_operator: bool
+) -> dict[str, Any]:
+    """The account's config with these keys changed, checked against its provider."""
+    is_known = account.provider in provider_names()
+    if is_known and provider_class(account.provider).operator_only and not by_operator:
+        raise PermissionDenied(
+            f"{account.provider} does not pass the address check, so only the installation's "
+            "operator may set it up, in the admin."
+        )
+    config = {name: value for name, value in (account.config | given).items() if value is not None}
+    check_config(account.provider, account.channel, config)
+    return config
+
+
+def _save(account: Account, change: AccountChange) -> None:
+    for name, value in change.given().items():
+        if name != "config":
+            is_text = name in ("on_unknown", "forward_url")
+            setattr(account, name, "" if value is None and is_text else value)
+    account.save()
+    wake_after_commit([account.channel])

@@ -1,0 +1,86 @@
+from datetime import datetime
+
+from pydantic import Field
+
+from channels.vocabulary import OnUnknown
+from core.addresses import WebUrl
+from core.content import ProviderTemplate
+from core.paging import PageQuery
+from core.schemas import BlankAsNull, Code, Input, JsonObject, Output
+from core.vocabulary import Channel
+from outbox.operating.health import Health
+
+MAX_RANK = 1_000_000
+MAX_RATE_COUNT = 1_000_000
+MAX_RATE_SECONDS = 86_400
+MAX_CONCURRENCY = 10_000
+MAX_ADDRESS_LENGTH = 4096
+
+
+class RateLimit(Input):
+    count: int = Field(ge=1, le=MAX_RATE_COUNT)
+    per_seconds: int = Field(ge=1, le=MAX_RATE_SECONDS)
+
+
+class AccountChange(Input):
+    config: JsonObject = Field({}, description="Merged key by key; null removes a key.")
+    enabled: bool = True
+    rank: int | None = Field(None, ge=0, le=MAX_RANK)
+    rate_limit: RateLimit | None = None
+    concurrency: int | None = Field(None, ge=1, le=MAX_CONCURRENCY)
+    on_unknown: OnUnknown | None = None
+    forward_url: WebUrl | None = None
+
+
+class AccountIn(AccountChange):
+    code: Code
+    channel: Channel
+    provider: Code
+
+
+class AccountOut(Output):
+    code: str
+    channel: Channel
+    provider: str
+    config: JsonObject = Field(description="Without its secrets.")
+    enabled: bool
+    rank: int | None
+    rate_limit: RateLimit | None
+    concurrency: int | None
+    on_unknown: OnUnknown
+    forward_url: BlankAsNull
+    hook_url: str
+    health: Health
+    created_at: datetime
+    updated_at: datetime
+
+
+class AccountQuery(PageQuery):
+    channel: Channel | None = None
+    provider: Code | None = None
+
+
+class Trial(Input):
+    address: str | None = Field(None, max_length=MAX_ADDRESS_LENGTH)
+    config: JsonObject = Field({}, description="Laid over the stored config, and not saved.")
+    provider_template: ProviderTemplate | None = None
+
+
+class TrialResult(Output):
+    ok: bool
+    error: str | None
+
+
+class ProviderOut(Output):
+    code: str
+    title: str
+    channel: Channel
+    channels: list[Channel] = Field(description="All that it can serve.")
+    operator_only: bool
+    has_hook: bool
+    config_schema: JsonObject
+
+
+class Providers(Output):
+    items: list[ProviderOut]
+    next_page_token: None = None

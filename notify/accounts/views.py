@@ -1,0 +1,61 @@
+from functools import partial
+
+from channels.models import Account
+from core.api.views import ApiView, operation
+from core.paging import Page, paginate
+from core.vocabulary import Scope
+from notify.accounts import actions
+from notify.accounts.presenting import present, providers
+from notify.accounts.schemas import (
+    AccountChange,
+    AccountIn,
+    AccountOut,
+    AccountQuery,
+    Providers,
+    Trial,
+    TrialResult,
+)
+
+
+class AccountList(ApiView):
+    @operation(Scope.READ)
+    def get(self, query: AccountQuery) -> Page[AccountOut]:
+        """List the app's accounts."""
+        accounts = Account.objects.filter(query.as_filter(), app=self.app)
+        return paginate(accounts, query, partial(present, self.app))
+
+    @operation(Scope.MANAGE, status=201)
+    def post(self, body: AccountIn) -> AccountOut:
+        """Add an account at a provider."""
+        return present(self.app, [actions.create_account(self.app, body)])[0]
+
+
+class AccountItem(ApiView):
+    @operation(Scope.READ)
+    def get(self, code: str) -> AccountOut:
+        """Read an account, with its health."""
+        return present(self.app, [actions.find_account(self.app, code)])[0]
+
+    @operation(Scope.MANAGE)
+    def patch(self, code: str, body: AccountChange) -> AccountOut:
+        """Change an account. One that is failing is tried again at once."""
+        return present(self.app, [actions.change_account(self.app, code, body)])[0]
+
+    @operation(Scope.MANAGE)
+    def delete(self, code: str) -> None:
+        """Delete an account for which no entry waits."""
+        actions.delete_account(self.app, code)
+
+
+class AccountTest(ApiView):
+    @operation(Scope.MANAGE)
+    def post(self, code: str, body: Trial) -> TrialResult:
+        """Send a test message through an account, and wait for the provider's answer."""
+        return actions.try_account(self.app, code, body)
+
+
+class ProviderList(ApiView):
+    @operation(Scope.READ)
+    def get(self) -> Providers:
+        """List every provider, with the JSON Schema of its config."""
+        return Providers(items=providers())

@@ -1,0 +1,1 @@
+"""What an operator does with the outbox: find, retry, cancel, export, pause."""

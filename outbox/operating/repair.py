@@ -1,0 +1,135 @@
+"""Retries, cancels and deletes entries for an operator, in short transactions."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Greatest, Now
+
+from core import audit
+from core.api.paths import row_id
+from core.errors import Conflict
+from core.models import App, Notification
+from core.sql import time_limit
+from outbox.models import Entry
+from outbox.operating.filters import SCAN_SECONDS, EntryFilter, Matching, listed
+from outbox.operating.listing import find_entry
+from outbox.schemas import Selection
+from outbox.signals import EntryChange, announce_changes
+from outbox.states import MENDABLE_REASONS, UNFINISHED, Reason, Status
+from outbox.wake import wake_after_commit
+
+BATCH = 2000
+MAX_REPAIRED = 100_000  # In one call.
+
+CHANGE_FIELDS = ("pk", "app", "kind", "source", "notification", "recipient", "channel")
+
+
+class Result(NamedTuple):
+    done: int
+    skipped: int
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class Repair:
+    verb: str
+    applies_to: Q
+    # What keeps an entry out although its status fits, by the words that say so.
+    obstacles: dict[str, Q]
+    changes: dict[str, Any]
+
+    def allowed(self, entries: QuerySet[Entry]) -> QuerySet[Entry]:
+        return entries.filter(self.applies_to, *(~obstacle for obstacle in self.obstacles.values()))
+
+
+_withdrawn = Notification.objects.filter(
+    Q(recalled_at__isnull=False) | Q(cancelled_at__isnull=False), pk=OuterRef("notification")
+)
+
+RETRY = Repair(
+    "retry",
+    Q(status__in=[Status.FAILED, Status.DEAD])
+    | Q(status=Status.SUPPRESSED, reason__in=MENDABLE_REASONS),
+    {
+        "it is past its expires_at": Q(expires_at__lte=Now()),
+        "its notification was recalled or cancelled": Q(Exists(_withdrawn)),
+    },
+    {
+        "status": Status.PENDING,
+        "reason": "",
+        "retry_count": 0,
+        "lost_leases": 0,
+        "first_failed_at": None,
+        "due_at": Greatest(Now(), "first_due_at"),  # A scheduled send keeps its time.
+    },
+)
+RETRY_DEAD = replace(RETRY, applies_to=Q(status=Status.DEAD))
+CANCEL = Repair(
+    "cancel",
+    Q(status__in=UNFINISHED),
+    {"a worker is sending it": Q(lease_token__isnull=False)},
+    {"status": Status.CANCELLED, "reason": Reason.CANCELLED},
+)
+DELETE_DEAD = Repair("delete", Q(status=Status.DEAD), {}, {"deleted_at": Now()})
+
+
+@transaction.atomic
+def repair_one(app: App, repair: Repair, entry_id: int, version: int | None = None) -> None:
+    """Raises `Conflict`, with the cause, where the entry does not allow it."""
+    row = listed().filter(app=app, pk=entry_id)
+    list(row.select_for_update().values("pk"))
+    entry = find_entry(app, entry_id)
+    details = {"status": entry.status, "version": entry.version}
+    if version not in (None, entry.version):
+        raise Conflict(f"The entry has changed: it is at version {entry.version}.", details)
+    if not _apply(repair, row):
+        state = f"it is {entry.status}" + (f" ({entry.reason})" if entry.reason else "")
+        fitting = row.filter(repair.applies_to)
+        causes = (words for words, held in repair.obstacles.items() if fitting.filter(held))
+        raise Conflict(f"Cannot {repair.verb} this entry: {next(causes, state)}.", details)
+    audit.record(app, f"outbox.{repair.verb}", entry)
+
+
+def repair_many(
+    app: App, repair: Repair, selection: Selection, limit: int | None = MAX_REPAIRED
+) -> Result:
+    """Call it outside a transaction: each batch commits, so that workers start on it at once."""
+    wanted = selection.filter or EntryFilter()
+    if repair.verb == RETRY.verb and wanted.reason != Reason.UNCONFIRMED:
+        # These may have arrived, so only someone who asks for them by name risks a double.
+        doubtful = {"it may have gone out": Q(reason=Reason.UNCONFIRMED)}
+        repair = replace(repair, obstacles=repair.obstacles | doubtful)
+    with time_limit(SCAN_SECONDS):
+        chosen = Matching([app], wanted).entries()
+        if selection.ids:
+            chosen = chosen.filter(pk__in=[row_id(text) for text in selection.ids])
+        considered = len(set(selection.ids or ())) or chosen.filter(repair.applies_to).count()
+        allowed = repair.allowed(chosen)
+        possible = allowed.count()
+        if selection.dry_run:
+            return Result(possible, max(considered - possible, 0), has_more=False)
+        ids = sorted(allowed.values_list("pk", flat=True)[:limit])
+    batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+    done = sum(_apply(repair, listed().filter(pk__in=batch)) for batch in batches)
+    described = selection.model_dump(mode="json", exclude_defaults=True)
+    described.get("filter", {}).pop("recipient", None)  # The audit log outlives an erasure.
+    audit.record(app, f"outbox.{repair.verb}", f"{done} entries", after=described)
+    left = max(possible - len(ids), 0)
+    return Result(done, max(considered - done - left, 0), has_more=left > 0)
+
+
+@transaction.atomic
+def _apply(repair: Repair, entries: QuerySet[Entry]) -> int:
+    # Locking checks each row again, so one that a worker has moved meanwhile is left alone.
+    locked = repair.allowed(entries).select_for_update(of=["self"]).order_by("pk")
+    rows = list(locked.values_list(*CHANGE_FIELDS))
+    Entry.objects.filter(pk__in=[row[0] for row in rows]).update(
+        **repair.changes, version=F("version") + 1, updated_at=Now()
+    )
+    if status := repair.changes.get("status"):
+        changes = [EntryChange(*row, status, repair.changes["reason"]) for row in rows]
+        announce_changes(changes)
+        wake_after_commit(change.channel for change in changes if status == Status.PENDING)
+    return len(rows)
