@@ -51,18 +51,21 @@ def paginate(
     *,
     keys: Sequence[str] = ("id",),
     owner: object = "",
+    take: Callable[[QuerySet[Row], int], list[Row]] = lambda rows, limit: list(rows[:limit]),
+    count: Callable[[], int] | None = None,
 ) -> Page[Any]:
     """One page of `rows`, in descending order of `keys`, which together must be unique.
 
     `present` is the items' schema, or a function from the page's rows to its items. `owner` is
-    whatever else chose the rows, such as the recipient or the topic in the path.
+    whatever else chose the rows, such as the recipient or the topic in the path. A table that
+    knows a quicker way to its first rows, or to their number, passes `take` or `count`.
     """
     filters = query.model_dump_json(exclude=set(PageQuery.model_fields))
     signer = signing.Signer(salt=f"page:{rows.model._meta.label}:{owner}:{filters}")
-    total = rows.count() if query.include_total else None
+    total = (count or rows.count)() if query.include_total else None
     if query.page_token:
         rows = rows.filter(LessThan(_row(*keys), _row(*_position(signer, query.page_token))))
-    found = list(rows.order_by(*(f"-{key}" for key in keys))[: query.page_size + 1])
+    found = take(rows.order_by(*(f"-{key}" for key in keys)), query.page_size + 1)
     page = found[: query.page_size]
     token = None
     if len(found) > len(page):

@@ -54,6 +54,9 @@ TRANSITIONS: dict[str, frozenset[Status]] = {
     Status.DEAD: frozenset({Status.PENDING, Status.SENT, Status.DELIVERED}),
 }
 
+# The queue: these go out when their time comes.
+WAITING = (Status.PENDING, Status.FAILED)
+
 # The outbox still has something to do for these.
 UNFINISHED = (Status.PENDING, Status.FAILED, Status.SENT_UNCONFIRMED)
 

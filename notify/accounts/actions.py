@@ -16,9 +16,7 @@ from core.lookups import find, unique
 from core.models import App
 from core.vocabulary import Channel
 from notify.accounts.schemas import AccountChange, AccountIn, Trial, TrialResult
-from outbox.circuits import probe_at_once
 from outbox.operating.health import has_unfinished_entries
-from outbox.wake import wake_after_commit
 
 MAX_ACCOUNTS_PER_APP = 200
 
@@ -51,7 +49,6 @@ def change_account(
     if change.config:
         account.config = merged_config(account, change.config, by_operator=by_operator)
     _save(account, change)
-    probe_at_once(account.pk)
     return account
 
 
@@ -98,4 +95,3 @@ def _save(account: Account, change: AccountChange) -> None:
             is_text = name in ("on_unknown", "forward_url")
             setattr(account, name, "" if value is None and is_text else value)
     account.save()
-    wake_after_commit([account.channel])

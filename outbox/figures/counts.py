@@ -59,4 +59,4 @@ def _broadcast_counts(broadcast: Notification, field: str) -> dict[str, StatusCo
     tallies = all_time().filter(broadcast=broadcast)
     for name, status, count in tallies.values_list(field, "status").annotate(Sum("entries")):
         counts[name][status] = count
-    return dict(counts)
+    return {name: own for name, own in counts.items() if any(own.values())}

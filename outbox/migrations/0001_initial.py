@@ -373,6 +373,53 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Movement",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "span",
+                    models.IntegerField(
+                        choices=[(0, "unfolded"), (60, "minute"), (3600, "hour"), (86400, "day")]
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("channel", models.TextField()),
+                ("queue_growth", models.BigIntegerField()),
+                ("retries", models.BigIntegerField()),
+                ("deaths", models.BigIntegerField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+                (
+                    "app",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="core.app",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "movement",
+                "verbose_name_plural": "movements",
+            },
+        ),
+        migrations.CreateModel(
             name="PartReceipt",
             fields=[
                 (
@@ -586,6 +633,110 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "span",
+                    models.IntegerField(
+                        choices=[(0, "unfolded"), (60, "minute"), (3600, "hour"), (86400, "day")]
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("channel", models.TextField()),
+                ("type", models.TextField()),
+                ("variant", models.TextField()),
+                ("status", models.TextField()),
+                ("reason", models.TextField()),
+                ("error_class", models.TextField()),
+                ("entries", models.BigIntegerField()),
+                ("listed", models.BigIntegerField()),
+                ("timed", models.BigIntegerField()),
+                ("latency_ms", models.BigIntegerField()),
+                ("changed_at", models.DateTimeField(null=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+                (
+                    "app",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="core.app",
+                    ),
+                ),
+                (
+                    "broadcast",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="core.notification",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "tally",
+                "verbose_name_plural": "tallies",
+            },
+        ),
+        migrations.CreateModel(
+            name="UnmatchedReceipt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("event", models.TextField()),
+                ("key", models.UUIDField(null=True)),
+                ("message_id", models.TextField()),
+                ("address_digest", models.BinaryField()),
+                ("error", models.TextField()),
+                ("at", models.DateTimeField()),
+                (
+                    "arrived_at",
+                    models.DateTimeField(db_default=django.db.models.functions.datetime.Now()),
+                ),
+                (
+                    "due_at",
+                    models.DateTimeField(
+                        db_default=django.db.models.functions.datetime.Now(), db_index=True
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "unmatched receipt",
+                "verbose_name_plural": "unmatched receipts",
+            },
+        ),
+        migrations.CreateModel(
             name="Attempt",
             fields=[
                 (
@@ -750,6 +901,14 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="movement",
+            constraint=models.UniqueConstraint(
+                fields=("app", "span", "at", "channel", "account"),
+                name="movement_once",
+                nulls_distinct=False,
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="partreceipt",
             constraint=models.UniqueConstraint(
                 fields=("entry", "sequence"), name="one_receipt_per_part"
@@ -772,6 +931,41 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("lease_seconds__gt", models.F("send_timeout_seconds"))),
                 name="lease_outlasts_a_send",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="tally",
+            index=models.Index(
+                condition=models.Q(("span", 0)), fields=["id"], name="tally_unfolded"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="tally",
+            index=models.Index(
+                condition=models.Q(("broadcast__isnull", False), ("span", 86400)),
+                fields=["broadcast"],
+                name="tally_by_broadcast",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="tally",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("span__gt", 0)),
+                fields=(
+                    "app",
+                    "span",
+                    "at",
+                    "channel",
+                    "account",
+                    "type",
+                    "broadcast",
+                    "variant",
+                    "status",
+                    "reason",
+                    "error_class",
+                ),
+                name="tally_once",
+                nulls_distinct=False,
             ),
         ),
     ]

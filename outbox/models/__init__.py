@@ -2,16 +2,21 @@ from outbox.models.attempts import Attempt, PartReceipt
 from outbox.models.chores import PendingErasure, PendingStop
 from outbox.models.controls import Circuit, Pace, Pause, RetryPolicy
 from outbox.models.entries import Entry, Lane
+from outbox.models.receipts import UnmatchedReceipt
+from outbox.models.tallies import Movement, Tally
 
 __all__ = [
     "Attempt",
     "Circuit",
     "Entry",
     "Lane",
+    "Movement",
     "Pace",
     "PartReceipt",
     "Pause",
     "PendingErasure",
     "PendingStop",
     "RetryPolicy",
+    "Tally",
+    "UnmatchedReceipt",
 ]

@@ -5,7 +5,6 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
 
-
 class UnmatchedReceipt(models.Model):
     """A `channels.inbound.Receipt` whose entry is unknown or still with its worker."""
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 from django.db.models import Q, Sum
 
-from channels.accounts import accounts_of
 from channels.models import Account
 from core.models import App
 from core.schemas import Output
+from outbox.availability import default_accounts
 from outbox.figures import all_time
 from outbox.models import Circuit, Entry
 from outbox.policy import pauses_of
@@ -58,7 +58,8 @@ def held_by_circuit(apps: Iterable[App]) -> Q:
     held = NOTHING
     for account_id, app_id, channel in troubles:
         held |= Q(account=account_id)
-        if down.issuperset(account.pk for account in _choices(by_id[app_id], channel)):
+        defaults = default_accounts(by_id[app_id], channel)
+        if defaults and down.issuperset(account.pk for account in defaults):
             held |= Q(app=app_id, channel=channel, account=None)
     return Q(held, status=Status.PENDING, reason="") if troubles else NOTHING
 
@@ -83,9 +84,4 @@ def _health(app: App, account: Account, circuit: Circuit | None, waiting: int) -
 
 def _is_first_choice(app: App, account: Account) -> bool:
     """Entries that name no account are counted once, for the account that would take them."""
-    return _choices(app, account.channel)[:1] == [account]
-
-
-def _choices(app: App, channel: str) -> list[Account]:
-    accounts = [account for account in accounts_of(app).values() if account.channel == channel]
-    return [account for account in accounts if account.rank is not None] or accounts[:1]
+    return default_accounts(app, account.channel)[:1] == (account,)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from channels.accounts import accounts_of
 from core.models import App
+from outbox.availability import accounts_by_id
 from outbox.models import Entry, PartReceipt
 from outbox.operating.health import held_by_circuit
 from outbox.policy import policy_of
@@ -47,7 +47,7 @@ def present(app: App, entries: Sequence[Entry]) -> list[EntryOut]:
                 "funnel_node": FUNNEL_NODES[entry.status],
                 "max_retry": max_retry,
                 "next_retry_at": _next_try(entry),
-                "delivered_parts": parts[entry.pk],
+                "delivered_parts": parts.get(entry.pk, []),
                 "latency_ms": _latency_ms(entry),
             }
         )
@@ -70,7 +70,7 @@ def present_in_full(app: App, entry: Entry) -> EntryDetail:
 
 
 def _account_codes(app: App) -> dict[int | None, str]:
-    return {account.pk: code for code, account in accounts_of(app).items()}
+    return {pk: account.code for pk, account in accounts_by_id(app).items()}
 
 
 def _next_try(entry: Entry) -> datetime | None:

@@ -1,0 +1,12 @@
+from core.models import App
+from outbox.management.pausing import PausingCommand
+from outbox.operating.controls import resume
+from outbox.schemas import PauseScope
+
+
+class Command(PausingCommand):
+    help = "Let paused delivery go on."
+
+    def change(self, app: App, scope: PauseScope, *, is_named: bool) -> None:
+        # Resuming the installation, as after a restore, must not lift an app's own pauses.
+        resume(app, scope, keep_narrower=not is_named)

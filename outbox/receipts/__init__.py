@@ -1,0 +1,1 @@
+"""Applies what providers report later: deliveries, bounces, opens and clicks."""

@@ -1,0 +1,51 @@
+"""What one receipt does to its entry. Receipts may repeat, and come in any order."""
+
+from datetime import datetime
+
+from channels.inbound import ReceiptEvent
+from outbox.models import Entry
+from outbox.moves import error_class
+from outbox.states import Reason, Status, can_move
+
+UNEXPLAINED_BOUNCE = "The provider reported that the message did not arrive."
+
+# Someone who opened a message has it.
+PROVES: dict[str, Status] = {
+    ReceiptEvent.SENT: Status.SENT,
+    ReceiptEvent.DELIVERED: Status.DELIVERED,
+    ReceiptEvent.OPENED: Status.DELIVERED,
+    ReceiptEvent.CLICKED: Status.DELIVERED,
+    ReceiptEvent.BOUNCED: Status.DEAD,
+}
+
+
+def advance(entry: Entry, event: str, at: datetime, error: str = "") -> None:
+    """Change the object, and store nothing."""
+    at = max(at, entry.sent_at or entry.first_due_at)  # The provider's clock is not ours.
+    if event == ReceiptEvent.OPENED:
+        entry.opened_at = min(at, entry.opened_at or at)
+    if event == ReceiptEvent.CLICKED:
+        entry.clicked_at = min(at, entry.clicked_at or at)
+
+    status = PROVES[event]
+    if not _is_forward(entry, status):
+        return
+    entry.status = status
+    if status == Status.DEAD:
+        entry.reason = Reason.BOUNCED
+        entry.last_error = error or UNEXPLAINED_BOUNCE
+        entry.error_class = error_class(entry.last_error)
+    else:
+        entry.reason = ""
+        entry.sent_at = entry.sent_at or at
+        entry.delivered_at = at if status == Status.DELIVERED else None
+
+
+def _is_forward(entry: Entry, status: Status) -> bool:
+    if entry.status == Status.PENDING and entry.sent_at and status != Status.DELIVERED:
+        return False  # An operator has retried it, and this is news of the earlier send.
+    if entry.partial_failure and status != Status.DEAD:
+        return False  # The receipt speaks of one part, and others are still missing.
+    if entry.status == status == Status.DEAD:
+        return entry.reason != Reason.BOUNCED  # The real cause, which also stops late proof.
+    return can_move(entry.status, entry.reason, status)

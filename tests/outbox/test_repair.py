@@ -1,0 +1,146 @@
+import csv
+import io
+import json
+import re
+from datetime import timedelta
+from uuid import uuid4
+
+import pytest
+from django.utils import timezone
+
+from core.models import AuditRecord
+from outbox.models import Entry
+from outbox.operating import repair
+from outbox.schemas import Selection
+from outbox.signals import entries_changed
+from outbox.states import Status
+
+
+def statuses():
+    return list(Entry.objects.order_by("pk").values_list("status", flat=True))
+
+
+def test_a_retry_starts_afresh_with_the_same_key(api, make_entry):
+    long_ago = timezone.now() - timedelta(days=3)
+    dead = make_entry(status="dead", reason="expired", retry_count=5, first_failed_at=long_ago)
+    stale = api.post(f"/outbox/entries/{dead.pk}/retry", {"version": 7}, expect=409)
+    assert stale["details"] == {"status": "dead", "version": 1}
+
+    read = api.post(f"/outbox/entries/{dead.pk}/retry", {"version": 1}, expect=200)
+
+    assert (read["status"], read["reason"], read["retry_count"]) == ("pending", None, 0)
+    assert (read["idempotency_key"], read["version"]) == (str(dead.idempotency_key), 2)
+    assert Entry.objects.get().first_failed_at is None
+    assert AuditRecord.objects.get().action == "outbox.retry"
+
+
+@pytest.mark.parametrize(
+    ("verb", "allowed"),
+    [("retry", {"failed", "dead"}), ("cancel", {"pending", "failed", "sent_unconfirmed"})],
+)
+def test_only_legal_moves_are_made(api, make_entry, verb, allowed):
+    for status in Status.values:
+        entry = make_entry(status=status)
+        api.post(f"/outbox/entries/{entry.pk}/{verb}", expect=200 if status in allowed else 409)
+        entry.refresh_from_db()
+        assert (entry.status != status) == (status in allowed)
+
+
+def test_a_refusal_names_its_cause(api, make_entry, make_notification):
+    now = timezone.now()
+    recalled = make_notification(recalled_at=now)
+    for verb, entry, cause in [
+        ("retry", make_entry(status="dead", expires_at=now - timedelta(hours=1)), "expires_at"),
+        ("retry", make_entry(status="dead", notification=recalled), "recalled"),
+        ("retry", make_entry(status="suppressed", reason="preference"), "preference"),
+        ("cancel", make_entry(lease_token=uuid4(), leased_until=now), "worker"),
+    ]:
+        assert cause in api.post(f"/outbox/entries/{entry.pk}/{verb}", expect=409)["message"]
+
+
+def test_a_mended_entry_keeps_its_scheduled_time(api, make_entry, make_notification):
+    later = timezone.now() + timedelta(days=1)
+    scheduled = make_notification(send_at=later)
+    entry = make_entry(notification=scheduled, status="suppressed", reason="no_account")
+    api.post(f"/outbox/entries/{entry.pk}/retry", expect=200)
+    assert Entry.objects.values_list("status", "due_at").get() == ("pending", later)
+
+
+def test_a_bulk_retry_skips_the_expired_and_the_unconfirmed(api, make_entry):
+    make_entry(status="failed")
+    make_entry(status="suppressed", reason="no_address")
+    make_entry(status="sent")
+    make_entry(status="dead", expires_at=timezone.now() - timedelta(hours=1))
+    make_entry(status="dead", reason="unconfirmed")
+    before, expected = statuses(), {"retried": 2, "skipped": 2, "has_more": False}
+
+    dry = api.post("/outbox/entries/retry", {"all": True, "dry_run": True}, expect=200)
+    assert (dry, statuses()) == (expected | {"dry_run": True}, before)
+    done = api.post("/outbox/entries/retry", {"filter": {}, "all": True}, expect=200)
+    assert done == expected | {"dry_run": False}
+    assert statuses() == ["pending", "pending", "sent", "dead", "dead"]
+
+    named = api.post("/outbox/dead/retry", {"filter": {"reason": "unconfirmed"}}, expect=200)
+    assert (named["retried_count"], named["failed_count"], statuses()[-1]) == (1, 0, "pending")
+
+
+def test_a_bulk_cancel_announces_its_changes_and_stays_in_its_app(api, other_api, make_entry):
+    ids = [str(make_entry(status=status).pk) for status in ("pending", "sent")]
+    heard = []
+
+    def listen(changes, **signal):
+        heard.extend((str(change.id), change.status) for change in changes)
+
+    entries_changed.connect(listen)
+    assert other_api.post("/outbox/entries/cancel", {"ids": ids}, expect=200)["cancelled"] == 0
+    other_api.post(f"/outbox/entries/{ids[0]}/cancel", expect=404)
+    result = api.post("/outbox/entries/cancel", {"ids": [*ids, "nonsense"]}, expect=200)
+    entries_changed.disconnect(listen)
+    assert (result["cancelled"], result["skipped"]) == (1, 2)
+    assert heard == [(ids[0], "cancelled")]
+
+
+def test_a_large_repair_goes_in_batches_and_says_what_is_left(app, make_entries, monkeypatch):
+    monkeypatch.setattr(repair, "BATCH", 2)
+    make_entries(7, status="dead")
+    assert repair.repair_many(app, repair.RETRY, Selection(all=True), limit=5) == (5, 0, True)
+    assert repair.repair_many(app, repair.RETRY, Selection(all=True), limit=5) == (2, 0, False)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [{}, {"filter": {}}, {"filter": {"status": None}}, {"ids": []}, {"ids": [1], "all": True}],
+)
+def test_nothing_is_taken_for_everything(api, make_entry, body):
+    make_entry(status="dead")
+    for route in ("entries/retry", "entries/cancel", "dead/retry", "dead/delete"):
+        api.post(f"/outbox/{route}", body, expect=400)
+
+
+def test_a_deleted_dead_letter_is_in_no_list_figure_or_export(api, make_entry):
+    dead = make_entry(status="dead", reason="rejected")
+    make_entry(status="failed")
+    assert api.post("/outbox/dead/delete", {"all": True}, expect=200)["deleted_count"] == 1
+    assert Entry.objects.count() == 2
+    assert [e["status"] for e in api.get("/outbox/entries", expect=200)["items"]] == ["failed"]
+    assert api.get("/outbox/stats", expect=200)["dead"] == 0
+    assert api.get("/outbox/dead/export")["X-Total-Records"] == "0"
+    api.post(f"/outbox/entries/{dead.pk}/retry", expect=404)
+
+
+def test_an_export_is_cut_at_its_limit_and_keeps_cells_as_text(api, make_entries):
+    make_entries(1, status="failed")
+    dead = make_entries(3, status="dead", last_error='=HYPERLINK("http://example.com")')
+
+    whole = api.get("/outbox/dead/export", limit=3)
+    assert re.search(r'"dead-letter-\w+\.json"', whole["Content-Disposition"])
+    assert "X-Truncated" not in whole
+    items = json.loads(b"".join(whole.streaming_content))
+    assert items == api.get("/outbox/entries", status="dead", expect=200)["items"]
+
+    cut = api.get("/outbox/dead/export", format="csv", limit=2)
+    assert (cut["X-Total-Records"], cut["X-Truncated"]) == ("2", "true")
+    rows = csv.DictReader(io.StringIO(b"".join(cut.streaming_content).decode("utf-8-sig")))
+    assert [(row["id"], row["last_error"][:3]) for row in rows] == [
+        (str(entry.pk), "'=H") for entry in (dead[2], dead[1])
+    ]
