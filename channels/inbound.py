@@ -72,6 +72,7 @@ class Frame:
     self_related: bool = False
     message_id: str = ""
     payload: Any = None  # The decoded frame, for the account's `forward_url`.
+    key: str = ""  # The platform's id for it, where the payload alone does not tell repeats apart.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

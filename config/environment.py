@@ -65,6 +65,10 @@ class Environment(BaseSettings):
     broker_connect_timeout_seconds: PositiveFloat = 10
     shutdown_grace_seconds: PositiveFloat = 30
 
+    # The channel event ledger. Zero or less in either turns its sweep off.
+    channel_event_retention_hours: float = Field(720, le=1_000_000, allow_inf_nan=False)
+    channel_event_sweep_seconds: int = 3600
+
     # Observability
     sentry_dsn: str = Field("", repr=False)
 

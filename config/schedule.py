@@ -19,6 +19,12 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
         ("outbox.operating.tasks.retry_unmatched_receipts", 2, CONTROL_QUEUE),
         ("outbox.operating.tasks.fold_tallies", 5, CONTROL_QUEUE),
         ("outbox.operating.tasks.forget_old_minutes", HOUR, BULK_QUEUE),
+        (
+            "channels.ledger.tasks.sweep_channel_events",
+            # Switched off, the task does nothing. Its stored schedule must still be valid.
+            max(environment.channel_event_sweep_seconds, 0) or HOUR,
+            BULK_QUEUE,
+        ),
     ]
     return {
         task: {

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from channels.ledger import views
+
+urlpatterns = [
+    path("channel-events", views.ChannelEventList.as_view()),
+    path("channel-events/counters", views.FrameCounterList.as_view()),
+]

@@ -1,0 +1,9 @@
+from celery import shared_task
+
+from channels.ledger.actions import sweep_events
+
+
+@shared_task(queue="bulk")
+def sweep_channel_events() -> None:
+    if sweep_events():
+        sweep_channel_events.delay()
