@@ -9,6 +9,9 @@ from pydantic import Field
 
 from channels import client
 from channels.config import ProviderConfig, SecretUrl, check_url
+from channels.hooks import standard
+from channels.hooks.decoding import required_secret
+from channels.inbound import HookRequest, Inbound
 from channels.message import Message, Part
 from channels.outcomes import Accepted, AddressDead, Concern, Halt, Outcome, Rejected, Skipped
 from channels.provider import Provider
@@ -79,3 +82,6 @@ class Webhook(Provider[WebhookConfig]):
         if response.status == 410:
             return AddressDead(error) if own_url else fault(error, concerns)
         return response.failure(error, concerns)
+
+    def receive(self, request: HookRequest) -> Inbound:
+        return standard.receive(required_secret(self.config.secret, "secret"), request)

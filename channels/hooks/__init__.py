@@ -1,0 +1,1 @@
+"""Inbound hooks: where providers send receipts, replies and events."""
