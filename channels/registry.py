@@ -9,9 +9,20 @@ from channels.provider import Provider
 ENTRY_POINT_GROUP = "notify.providers"
 
 BUILT_IN = {
+    "aliyun": "channels.providers.sms.aliyun.provider:Aliyun",
+    "apprise": "channels.providers.chat.apprise:Apprise",
+    "dingtalk": "channels.providers.chat.dingtalk:DingTalk",
+    "feishu": "channels.providers.chat.feishu:Feishu",
+    "kook": "channels.providers.chat.kook.provider:Kook",
     "mailbox": "channels.providers.mailbox:Mailbox",
+    "onebot": "channels.providers.chat.onebot.provider:OneBot",
+    "slack": "channels.providers.chat.slack.provider:Slack",
     "smtp": "channels.providers.email.smtp:Smtp",
+    "telegram": "channels.providers.chat.telegram.provider:Telegram",
+    "twilio": "channels.providers.sms.twilio.provider:Twilio",
     "webhook": "channels.providers.webhook:Webhook",
+    "wechat": "channels.providers.wechat.provider:Wechat",
+    "wecom": "channels.providers.chat.wecom:WeCom",
 }
 
 

@@ -1,0 +1,1 @@
+"""Chat providers, and the text handling that they share."""

@@ -1,0 +1,128 @@
+"""Lays a message out as chat parts: chunks of text or a card, then files."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from channels.message import File, Message, Part
+from channels.provider import ConfigT, Provider
+from channels.providers.chat.cards import card_as_text, is_portable
+from channels.providers.chat.markdown import parse_markdown
+from channels.providers.chat.text import Span, Text, chunks
+from core.content import Card, ChannelContent
+from core.vocabulary import Channel
+
+Payload = dict[str, Any]
+
+# A mention is written into markup unescaped, so it must be no more than an id.
+USER_ID = re.compile(r"@?[A-Za-z0-9_.+-]{1,64}")
+IMAGE_TYPES = {"image/jpeg", "image/png"}
+
+
+class ChatProvider(Provider[ConfigT]):
+    """A subclass says what its platform can show. Whatever it cannot becomes text."""
+
+    channel = Channel.CHAT
+    native_name: ClassVar[str]  # Its key in a card's `native`.
+    shows_styles: ClassVar[bool] = True
+    shows_mentions: ClassVar[bool] = True
+    shows_threads: ClassVar[bool] = False
+    shows_replies: ClassVar[bool] = False
+
+    @abstractmethod
+    def fits(self, text: Text) -> bool:
+        """Whether this text, as it would be sent, goes in one message."""
+
+    @abstractmethod
+    def text_payload(self, text: Text) -> Payload: ...
+
+    def card_payload(self, card: Card) -> Payload | None:
+        """None if the platform cannot show this card whole."""
+        return None
+
+    def native_payload(self, native: Any) -> Payload | None:
+        """None if this is not what the platform takes."""
+        return native if isinstance(native, dict) else None
+
+    def takes_file(self, file: File) -> bool:
+        return False
+
+    def split(self, message: Message) -> list[Part]:
+        content = message.content
+        losses = list(self._placement_losses(message))
+        mentions = self._mentions(content, losses)
+        card = self._card(content.card) if content.card else None
+        # An inline image belongs to the email's HTML.
+        files = [file for file in message.attachments if not file.content_id]
+
+        if card:
+            parts = [*self._text_parts(message, mentions), Part(message, card, type="card")]
+        else:
+            parts = self._text_parts(message, [*mentions, *self._words(content, losses)])
+        parts += [
+            Part(message, file, type="image" if file.content_type in IMAGE_TYPES else "file")
+            for file in files
+            if self.takes_file(file)
+        ]
+        if names := [f"📎 {file.filename}" for file in files if not self.takes_file(file)]:
+            parts += self._text_parts(message, [Span("\n".join(names))])
+            losses.append("attachments_as_text")
+
+        reason = ",".join(losses)
+        return [replace(part, sequence=n, degraded_reason=reason) for n, part in enumerate(parts)]
+
+    def _text_parts(self, message: Message, spans: list[Span]) -> list[Part]:
+        pieces = chunks(Text(tuple(spans)), self.fits)
+        return [Part(message, self.text_payload(piece), type="text") for piece in pieces]
+
+    def _card(self, card: Card) -> Payload | None:
+        native = (card.native or {}).get(self.native_name)
+        if native and (payload := self.native_payload(native)):
+            return payload
+        return self.card_payload(card) if is_portable(card) else None
+
+    def _words(self, content: ChannelContent, losses: list[str]) -> list[Span]:
+        if content.card:
+            losses.append("card_as_text")
+            if is_portable(content.card):
+                return [Span(card_as_text(content.card))]
+        if content.format != "markdown":
+            return [Span("\n".join(filter(None, [content.title, content.body])))]
+
+        heading = [Span.bold(content.title), Span("\n")] if content.title else []
+        body = parse_markdown(content.body or "")
+        if body.is_styled and not self.shows_styles:
+            losses.append("markdown_as_text")
+        return [*heading, *body.spans]
+
+    def _mentions(self, content: ChannelContent, losses: list[str]) -> list[Span]:
+        wanted = list(dict.fromkeys(content.mentions))
+        users = [user for user in wanted if self.shows_mentions and USER_ID.fullmatch(user)]
+        if len(wanted) > len(users):
+            losses.append("mentions_dropped")
+        return [
+            span for user in users for span in (Span.mentioning(user.removeprefix("@")), Span(" "))
+        ]
+
+    def _placement_losses(self, message: Message) -> Iterator[str]:
+        if thread_of(message) and not self.shows_threads:
+            yield "thread_dropped"
+        if message.destination and message.destination.reply_to and not self.shows_replies:
+            yield "reply_dropped"
+
+
+def thread_of(message: Message) -> str:
+    return (message.destination and message.destination.thread) or ""
+
+
+def reply_target_of(part: Part) -> str:
+    """Only the first part quotes the message that it answers."""
+    destination = part.message.destination
+    return (destination and not part.sequence and destination.reply_to) or ""
+
+
+def is_direct(message: Message) -> bool:
+    """A recipient's address is a person; a destination is a group unless it says otherwise."""
+    return message.destination is None or message.destination.kind == "direct"

@@ -1,0 +1,1 @@
+"""KOOK: a bot's HTTP API and its webhook events."""

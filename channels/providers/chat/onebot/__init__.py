@@ -1,0 +1,1 @@
+"""OneBot v11, the protocol of QQ bots, over HTTP."""

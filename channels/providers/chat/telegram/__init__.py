@@ -1,0 +1,1 @@
+"""Telegram: the Bot API and its updates."""

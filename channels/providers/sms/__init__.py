@@ -1,0 +1,1 @@
+"""SMS providers, and what they share: segments and opt-out keywords."""

@@ -1,0 +1,1 @@
+"""Aliyun SMS: templates, look-ups and pushed reports."""

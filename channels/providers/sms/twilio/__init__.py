@@ -1,0 +1,1 @@
+"""Twilio: the Messages API and its callbacks."""

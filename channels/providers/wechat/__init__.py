@@ -1,0 +1,1 @@
+"""WeChat Official Accounts: template messages, their access token, and pushed events."""
