@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 from collections.abc import Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, lru_cache
 from typing import Any
@@ -14,10 +15,11 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from channels import guard, loop
-from channels.attempt import Attempt, NoAnswer, NotSent, current_attempt
+from channels.attempt import Attempt, NoAnswer, NotSent, current_attempt, set_in_doubt
 from channels.response import MAX_ANSWER_BYTES, Response
 
 DEFAULT_TIMEOUT = 10.0  # For a call that is not part of a send, which has its own limit.
+MAX_BODY_SECONDS = 2.0  # From the answer's headers to its end.
 # Under the 5 s after which Node and Apache close an idle connection: a request that meets such a
 # close cannot be told from one that arrived.
 KEEPALIVE_SECONDS = 4.0
@@ -56,8 +58,8 @@ async def request(
         headers = {"Content-Type": "application/x-www-form-urlencoded", **(headers or {})}
 
     attempt = current_attempt.get()
+    set_in_doubt(False)  # An earlier request of this attempt has had its answer.
     exchange = attempt if attempt and not repeatable else Attempt()
-    exchange.in_doubt = False
     _exchange.set(exchange)
     try:
         target = _with_params(_parse(url), params) if params else _parse(url)
@@ -79,10 +81,19 @@ async def _fetch(
 ) -> Response:
     sending = _session().request(method, url, headers=headers, data=body, allow_redirects=False)
     async with sending as answer:
-        content = b""
-        while len(content) < MAX_ANSWER_BYTES and (chunk := await answer.content.readany()):
-            content += chunk
+        stream = answer.content
+        content = stream.read_nowait() if stream.is_eof() else await _read_some(stream)
         return Response(answer.status, answer.headers, content[:MAX_ANSWER_BYTES])
+
+
+async def _read_some(stream: aiohttp.StreamReader) -> bytes:
+    """As much of a body as comes within the limits. The status stands, whatever follows it."""
+    content = b""
+    with suppress(TimeoutError, aiohttp.ClientError):
+        async with asyncio.timeout(MAX_BODY_SECONDS):
+            while len(content) < MAX_ANSWER_BYTES and (chunk := await stream.readany()):
+                content += chunk
+    return content
 
 
 def _describe(error: Exception) -> str:

@@ -7,7 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 from channels.config import ProviderConfig
 from channels.inbound import HookRequest, Inbound, Receipt, Unverified
 from channels.message import Message, Part, SentMessage
-from channels.outcomes import Accepted, Concern, Outcome
+from channels.outcomes import Accepted, Concern, Halt, Outcome, Rejected
 from channels.scrubbing import Scrubber
 from core.vocabulary import Channel
 
@@ -70,6 +70,13 @@ class Provider(ABC, Generic[ConfigT]):
     def check_address(cls, address: str) -> None:
         """Raise `ValueError` for an address that this provider can never reach."""
         return
+
+    def require_address(self, address: str) -> None:
+        """For `split`: rejects the message when `check_address` refuses its address."""
+        try:
+            self.check_address(address)
+        except ValueError as error:
+            raise Halt(Rejected(f"address: {error}")) from None
 
     def concerns(self, message: Message) -> Concern:
         """Whose trouble it is when the host is down or slow."""

@@ -38,13 +38,13 @@ class Response:
     def retry_after(self) -> float | None:
         return parse_retry_after(self.headers.get("retry-after", ""), datetime.now(UTC))
 
+    def fields(self) -> dict[str, Any]:
+        """The body's JSON object, or an empty one."""
+        return self._document() or {}
+
     def json(self) -> dict[str, Any]:
         """The body's JSON object. Without one, a success is in doubt and an error is its status."""
-        try:
-            document = orjson.loads(self.body)
-        except orjson.JSONDecodeError:
-            document = None
-        if isinstance(document, dict):
+        if (document := self._document()) is not None:
             return document
         raise Halt(Unknown(f"Unreadable answer. {self.summary}") if self.ok else self.failure())
 
@@ -56,6 +56,13 @@ class Response:
         if self.status in (401, 402, 403, 407) or 300 <= self.status < 400:
             return fault(error, concerns)
         return Rejected(error)
+
+    def _document(self) -> dict[str, Any] | None:
+        try:
+            document = orjson.loads(self.body)
+        except orjson.JSONDecodeError:
+            return None
+        return document if isinstance(document, dict) else None
 
 
 def fault(error: str, concerns: Concern) -> Failure:

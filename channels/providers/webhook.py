@@ -13,7 +13,7 @@ from channels.hooks import standard
 from channels.hooks.decoding import required_secret
 from channels.inbound import HookRequest, Inbound
 from channels.message import Message, Part
-from channels.outcomes import Accepted, AddressDead, Concern, Halt, Outcome, Rejected, Skipped
+from channels.outcomes import Accepted, AddressDead, Concern, Outcome, Skipped
 from channels.provider import Provider
 from channels.response import fault
 from channels.scrubbing import Scrubber
@@ -59,10 +59,7 @@ class Webhook(Provider[WebhookConfig]):
 
     def split(self, message: Message) -> list[Part]:
         if message.address:
-            try:
-                check_url(message.address)
-            except ValueError as error:
-                raise Halt(Rejected(f"address: {error}")) from None
+            self.require_address(message.address)
         data = message_data(message) if message.event is None else message.event
         return [Part(message, webhook_body(message.type, message.created_at, data))]
 

@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from email.utils import parseaddr
 from functools import cached_property
 from html import escape
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
 import idna
 from pydantic import AfterValidator, Field
 
 from channels.config import ProviderConfig
-from channels.message import File, Message
+from channels.message import File, Message, Part
 from channels.outcomes import Halt, Rejected
+from channels.provider import Provider
+from core.vocabulary import Channel
 
 MAX_ADDRESS_LENGTH = 254
 MAX_NAME_LENGTH = 255
@@ -91,6 +93,22 @@ class Mail:
     def needs_utf8(self) -> bool:
         contacts = (self.sender, self.to, *self.cc, *self.bcc, *self.reply_to)
         return not all(contact.address.isascii() for contact in contacts)
+
+
+ConfigT = TypeVar("ConfigT", bound=EmailConfig)
+
+
+class EmailProvider(Provider[ConfigT]):
+    """Its one part has a `Mail` as the payload."""
+
+    channel = Channel.EMAIL
+
+    @classmethod
+    def check_address(cls, address: str) -> None:
+        Contact.parse(address)
+
+    def split(self, message: Message) -> list[Part]:
+        return [Part(message, compose(message, self.config.sender))]
 
 
 def compose(message: Message, sender: Contact) -> Mail:

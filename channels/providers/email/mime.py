@@ -100,7 +100,7 @@ def content_id(file: File) -> str:
 
 def _filename(name: str) -> str:
     if _is_plain(name):
-        return f"filename={_quoted(name)}"
+        return f"filename={quoted(name)}"
     segments = (name[i : i + FILENAME_SEGMENT] for i in range(0, len(name), FILENAME_SEGMENT))
     return ";\r\n ".join(
         f"filename*{number}*=" + ("" if number else "utf-8''") + quote(segment, safe="")
@@ -111,7 +111,7 @@ def _filename(name: str) -> str:
 def format_contact(contact: Contact) -> str:
     if not contact.name:
         return contact.address
-    name = _quoted(contact.name) if _is_plain(contact.name) else _encoded(contact.name)
+    name = quoted(contact.name) if _is_plain(contact.name) else _encoded(contact.name)
     return f"{name} <{contact.address}>"
 
 
@@ -123,7 +123,7 @@ def _is_plain(text: str) -> bool:
     return text.isascii() and len(text) <= MAX_PLAIN_HEADER and "=?" not in text
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 

@@ -13,7 +13,7 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 from channels import guard
 from channels.attempt import NotSent
 from channels.config import Token
-from channels.message import Message, Part
+from channels.message import Part
 from channels.outcomes import (
     Accepted,
     AccountFault,
@@ -26,13 +26,12 @@ from channels.outcomes import (
     Unknown,
 )
 from channels.private_keys import rsa_key
-from channels.provider import AccountInfo, Provider
+from channels.provider import AccountInfo
 from channels.providers.email import mime
 from channels.providers.email.dkim import DkimSigner
-from channels.providers.email.mail import Contact, EmailConfig, Mail, compose
+from channels.providers.email.mail import EmailConfig, EmailProvider, Mail
 from channels.providers.email.smtp_connection import Connection, Transaction
 from channels.providers.email.smtp_pool import Pool
-from core.vocabulary import Channel
 
 DEFAULT_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 MAX_CONNECTIONS = 100
@@ -74,9 +73,8 @@ class SmtpConfig(EmailConfig):
         return self
 
 
-class Smtp(Provider[SmtpConfig]):
+class Smtp(EmailProvider[SmtpConfig]):
     title = "SMTP"
-    channel = Channel.EMAIL
     config_class = SmtpConfig
 
     def __init__(self, config: SmtpConfig, account: AccountInfo) -> None:
@@ -95,13 +93,6 @@ class Smtp(Provider[SmtpConfig]):
     @property
     def max_in_flight(self) -> int:
         return 4 * self.config.connections
-
-    @classmethod
-    def check_address(cls, address: str) -> None:
-        Contact.parse(address)
-
-    def split(self, message: Message) -> list[Part]:
-        return [Part(message, compose(message, self.config.sender))]
 
     async def send(self, part: Part) -> Outcome:
         mail: Mail = part.payload

@@ -1,0 +1,50 @@
+"""Brevo."""
+
+from typing import Any
+
+from anymail.backends.brevo import EmailBackend
+from anymail.webhooks.brevo import BrevoTrackingWebhookView
+
+from channels.config import BaseUrl, Token
+from channels.outcomes import AccountFault, Outcome
+from channels.providers.email.mail import Mail
+from channels.providers.email.service import EmailService
+from channels.providers.email.tracking import Event, TrackedConfig
+from channels.response import Response
+
+# These come with a 400.
+ACCOUNT_ERRORS = ("not_enough_credits", "account_under_validation", "permission_denied")
+
+
+class BrevoConfig(TrackedConfig):
+    api_key: Token
+    base_url: BaseUrl = "https://api.brevo.com"
+
+
+class Brevo(EmailService[BrevoConfig]):
+    title = "Brevo"
+    config_class = BrevoConfig
+    tracking_view = BrevoTrackingWebhookView
+    has_inline_images = False
+
+    def make_backend(self) -> Any:
+        return EmailBackend(
+            api_key=self.config.api_key.get_secret_value(), api_url=f"{self.config.base_url}/v3/"
+        )
+
+    def refusal(self, response: Response, mail: Mail) -> Outcome:
+        if response.fields().get("code") in ACCOUNT_ERRORS:
+            return AccountFault(response.summary)
+        return super().refusal(response, mail)
+
+    def native_type(self, event: Event) -> Any:
+        return event["event"]
+
+    def translate(self, event: Event) -> list[Any]:
+        [tracked] = super().translate(event)
+        if event["event"] == "unsubscribed":  # Anymail knows only the spelling "unsubscribe".
+            tracked.event_type = "unsubscribed"
+        return [tracked]
+
+    def is_hard_bounce(self, event: Event) -> bool:
+        return event["event"] in ("hard_bounce", "invalid_email")

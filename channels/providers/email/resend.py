@@ -1,0 +1,66 @@
+"""Resend."""
+
+from dataclasses import replace
+from typing import Any
+
+from anymail.backends.resend import EmailBackend
+from anymail.webhooks.resend import ResendTrackingWebhookView
+from django.http import HttpRequest
+from pydantic import Field
+
+from channels import standard_webhooks
+from channels.config import BaseUrl, Token
+from channels.inbound import HookRequest
+from channels.outcomes import Outcome, RetryLater
+from channels.providers.email.mail import Mail
+from channels.providers.email.service import EmailService
+from channels.providers.email.tracking import Event, TrackedConfig
+from channels.response import Response
+from channels.standard_webhooks import SigningSecret
+
+
+class ResendConfig(TrackedConfig):
+    api_key: Token
+    signing_secret: SigningSecret | None = Field(None, description="Of the webhook: whsec_…")
+    base_url: BaseUrl = "https://api.resend.com"
+
+
+class Resend(EmailService[ResendConfig]):
+    title = "Resend"
+    config_class = ResendConfig
+    tracking_view = ResendTrackingWebhookView
+
+    def make_backend(self) -> Any:
+        return EmailBackend(
+            api_key=self.config.api_key.get_secret_value(), api_url=f"{self.config.base_url}/"
+        )
+
+    def request_headers(self, mail: Mail) -> dict[str, str]:
+        return {"Idempotency-Key": mail.key}
+
+    def refusal(self, response: Response, mail: Mail) -> Outcome:
+        if response.fields().get("name") == "concurrent_idempotent_requests":
+            return RetryLater(response.summary)
+        return super().refusal(response, mail)
+
+    def is_signed(self, request: HookRequest) -> bool:
+        if not self.config.signing_secret:
+            return False
+        # Standard Webhooks, under the header names of Svix.
+        headers = {n.replace("svix-", "webhook-"): v for n, v in request.headers.items()}
+        secret = self.config.signing_secret.get_secret_value()
+        standard_webhooks.verify(secret, replace(request, headers=headers))
+        return True
+
+    def native_type(self, event: Event) -> Any:
+        return event["type"]
+
+    def translate(self, event: Event) -> list[Any]:
+        tracked = self.reader.esp_to_anymail_event(event, HttpRequest())
+        if event["type"] in ("email.failed", "email.suppressed"):
+            tracked.event_type = "failed"
+        return [tracked]
+
+    def is_hard_bounce(self, event: Event) -> bool:
+        kind = event["data"].get("bounce", {}).get("type", "Permanent")
+        return bool(event["type"] == "email.bounced" and kind == "Permanent")
