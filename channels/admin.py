@@ -1,0 +1,132 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.template.defaultfilters import filesizeformat
+from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext_lazy as _
+
+from channels import actions
+from channels.files import files_of
+from channels.models import CapturedMessage, Suppression
+from channels.previews import sandboxed
+from channels.schemas import SuppressionIn
+from core import audit
+from core.admin.access import apps_for
+from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_code
+from core.admin.forms import check_with
+from core.vocabulary import Channel
+
+SHOWN_ALONE = ("title", "body", "html")
+
+
+class SuppressionForm(forms.ModelForm):
+    def clean(self) -> None:
+        self.given = given = check_with(self, SuppressionIn)
+        if given and (app := self.cleaned_data.get("app")):
+            listed = actions.suppressions_of(app, given.address)
+            if listed.filter(channel=given.channel, reason=given.reason).exists():
+                self.add_error("address", _("It is on the list for this reason already."))
+
+
+@admin.register(Suppression)
+class SuppressionAdmin(AppScopedAdmin):
+    form = SuppressionForm
+    fields = ["app", "channel", "address", "reason"]
+    list_display = ["shown_address", "channel", "reason", "app", "created_at"]
+    list_filter = ["channel", "reason"]
+    list_select_related = ["app"]
+    search_fields = ["address"]
+    search_help_text = _("A whole address")
+
+    @admin.display(description=_("address"))
+    def shown_address(self, row: Suppression) -> str:
+        return row.address[:80] or str(_("(erased)"))
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if db_field.name == "address":
+            field.widget.attrs["rows"] = 1
+        if db_field.name == "channel":
+            field.choices = [choice for choice in field.choices if choice[0] != Channel.IN_APP]
+        return field
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Suppression], search_term: str
+    ) -> tuple[QuerySet[Suppression], bool]:
+        if address := search_term.strip():
+            found = Q(pk__in=[])
+            for app in apps_for(request):
+                found |= Q(pk__in=actions.suppressions_of(app, address))
+            queryset = queryset.filter(found)
+        return queryset, False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Suppression, form: Any, change: bool) -> None:
+        obj.pk = actions.add_suppression(obj.app, form.given).pk
+
+    def delete_model(self, request: HttpRequest, obj: Suppression) -> None:
+        actions.remove_suppression(obj)
+
+
+@admin.register(CapturedMessage)
+class CapturedMessageAdmin(ReadOnlyAdmin):
+    list_display = ["subject", "to", "channel", "type", "app", "created_at"]
+    list_filter = ["channel"]
+    list_select_related = ["app"]
+    search_fields = ["address__iexact", "recipient__exact"]
+    search_help_text = _("A whole address, or a recipient's id")
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        parts = {
+            "preview": obj.content.get("html"),
+            "text": obj.content.get("body"),
+            "files": obj.attachments,
+            "other_fields": obj.content.keys() - set(SHOWN_ALONE),
+            "unsubscribe_url": obj.unsubscribe_url,
+        }
+        origin = ["app", "channel", "account", "recipient", "type", "notification_id", "key"]
+        return [
+            (None, {"fields": ["subject", "to", *(name for name, has in parts.items() if has)]}),
+            (_("Origin"), {"fields": [*origin, "created_at"]}),
+        ]
+
+    @admin.display(description=_("title"))
+    def subject(self, row: CapturedMessage) -> str:
+        return str(row.content.get("title") or row.content.get("body", "")[:80] or row.type)
+
+    @admin.display(description=_("to"))
+    def to(self, row: CapturedMessage) -> str:
+        return row.address[:80] or row.recipient or row.account
+
+    @admin.display(description=_("HTML"))
+    def preview(self, row: CapturedMessage) -> str:
+        has_images = any(file["content_id"] for file in row.attachments)
+        source = row.notification_id
+        files = files_of([source]).get(source, []) if source and has_images else []
+        return sandboxed(row.content["html"], files)
+
+    @admin.display(description=_("text"))
+    def text(self, row: CapturedMessage) -> str:
+        style = "white-space:pre-wrap;overflow-wrap:anywhere"
+        return format_html('<div style="{}">{}</div>', style, row.content["body"])
+
+    @admin.display(description=_("attachments"))
+    def files(self, row: CapturedMessage) -> str:
+        described = ((file["filename"], filesizeformat(file["size"])) for file in row.attachments)
+        return format_html_join("", "<div>{} ({})</div>", described)
+
+    @admin.display(description=_("other fields"))
+    def other_fields(self, row: CapturedMessage) -> str:
+        return as_code({name: v for name, v in row.content.items() if name not in SHOWN_ALONE})
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_operate_permission(request, obj)
+
+    def delete_model(self, request: HttpRequest, obj: CapturedMessage) -> None:
+        audit.record(obj.app, "capturedmessage.delete", obj)
+        obj.delete()
