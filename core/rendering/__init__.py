@@ -2,7 +2,7 @@
 
 from core.rendering.expressions import check_expression, evaluate, holds
 from core.rendering.failures import RenderFailure
-from core.rendering.render import render
+from core.rendering.render import find_failures, render
 from core.rendering.sources import check_sources
 from core.rendering.values import freeze_values
 
@@ -11,6 +11,7 @@ __all__ = [
     "check_expression",
     "check_sources",
     "evaluate",
+    "find_failures",
     "freeze_values",
     "holds",
     "render",

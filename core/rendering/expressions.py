@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import orjson
+
 from core.rendering import helper
 from core.rendering.failures import RenderFailure
 from core.rendering.reads import keep_read, reads_of
@@ -32,6 +34,6 @@ def holds(expression: str, contexts: Sequence[Mapping[str, Any]]) -> list[bool |
 
 def _run(expression: str, contexts: Sequence[Mapping[str, Any]], *, condition: bool) -> list[Any]:
     reads = reads_of([f"{{{{ {expression} }}}}"])
-    items = [keep_read(context, reads) for context in contexts]
+    items = [orjson.Fragment(helper.encode(keep_read(context, reads))) for context in contexts]
     results = helper.run("evaluate", items, expression=expression, condition=condition)
     return [RenderFailure(r.reason) if isinstance(r, RenderFailure) else r for r in results]

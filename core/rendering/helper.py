@@ -1,6 +1,7 @@
 """Runs jobs in helper processes, and replaces a helper that a template has killed."""
 
 import atexit
+import json
 import os
 import signal
 import socket
@@ -48,7 +49,6 @@ class Helper:
                 stderr=subprocess.DEVNULL,
             )
         self._greeted = False
-        self.is_fresh = True
 
     def ask(self, request: Mapping[str, Any]) -> list[Any]:
         """An answer for each item, or for those before the one that the helper died on."""
@@ -103,7 +103,6 @@ class Pool:
                 helper.close()  # It may still owe answers, which the next caller must not get.
                 raise
             if helper.process.returncode is None:
-                helper.is_fresh = False
                 with self._lock:
                     self.idle.append(helper)
 
@@ -129,20 +128,28 @@ def run(job: str, items: Sequence[Any], **request: Any) -> list[Any]:
 def _run(request: Mapping[str, Any], items: Sequence[Any]) -> list[Any]:
     results: list[Any] = []
     crashes = 0
-    fresh = False
+    careful = False
     while waiting := items[len(results) :]:
-        with pool.lend(fresh=fresh) as helper:
-            answers = helper.ask({**request, "items": waiting})
+        with pool.lend(fresh=careful) as helper:
+            answers = helper.ask({**request, "items": waiting, "careful": careful})
             results += answers
             if len(answers) == len(waiting):
                 break
             too_slow = helper.close() == -signal.SIGPROF
-        # A used helper may have died of its full caches, or been killed from outside. An item
-        # takes the blame only when it ran out of time, or was the first job of a new helper.
-        fresh = True
-        crashes = 0 if answers else crashes
-        if too_slow or (helper.is_fresh and not answers):
+        # A helper may die of its full caches, or be killed from outside. So an item takes the
+        # blame only when a new helper, answering one by one, dies on it before any other.
+        if answers:
+            crashes = 0
+        elif careful or (too_slow and len(waiting) == 1):
             crashes += 1
-            failed = 1 if crashes < MAX_CRASHES_IN_A_ROW else len(items) - len(results)
+            failed = 1 if crashes < MAX_CRASHES_IN_A_ROW else len(waiting)
             results += [_TOO_SLOW if too_slow else _TOO_BIG] * failed
+        careful = True
     return results
+
+
+def encode(variables: Mapping[str, Any]) -> bytes:
+    try:
+        return orjson.dumps(variables)
+    except TypeError:  # PostgreSQL gives 1e30 back as an integer, and orjson stops at 64 bits.
+        return json.dumps(variables, default=str).encode()

@@ -46,8 +46,32 @@ def render(
     """
     if not snapshot.is_template:
         return [_literal(snapshot, channel)] * len(values)
+    return _render_template(snapshot, channel, values, with_markup=True)
+
+
+def find_failures(
+    snapshot: Snapshot, channel: str, values: Sequence[Mapping[str, Any] | None]
+) -> list[RenderFailure | None]:
+    """Where `render` would fail. It holds no HTML, so it suits thousands of recipients at once."""
+    if not snapshot.is_template:
+        return [None] * len(values)
+    failures: list[RenderFailure | None] = []
+    for start in range(0, len(values), BATCH_SIZE):
+        batch = values[start : start + BATCH_SIZE]
+        results = _render_template(snapshot, channel, batch, with_markup=False)
+        failures += [result if isinstance(result, RenderFailure) else None for result in results]
+    return failures
+
+
+def _render_template(
+    snapshot: Snapshot,
+    channel: str | None,
+    values: Sequence[Mapping[str, Any] | None],
+    *,
+    with_markup: bool,
+) -> list[Rendered]:
     try:
-        plan = _Plan(snapshot, channel)
+        plan = _Plan(snapshot, channel, with_markup=with_markup)
     except Invalid as error:
         return [_failure(error)] * len(values)
     return plan.render(values)
@@ -75,7 +99,7 @@ def _failure(error: Invalid) -> RenderFailure:
 class _Plan:
     """All that is the same for every recipient of one snapshot on one channel."""
 
-    def __init__(self, snapshot: Snapshot, channel: str | None) -> None:
+    def __init__(self, snapshot: Snapshot, channel: str | None, *, with_markup: bool) -> None:
         self._channel = channel
         self._is_email = channel in (Channel.EMAIL, None)
         settings = snapshot.app_settings
@@ -109,11 +133,17 @@ class _Plan:
             "_locale": snapshot.locale,
             "_timezone": settings.get("timezone"),
         }
-        self._shared = keep_read({"unsubscribe_url": ""} | snapshot.data, self._reads) | reserved
+        shared = keep_read({"unsubscribe_url": ""} | snapshot.data, self._reads) | reserved
+        self._request = {
+            "texts": self._texts,
+            "email": self._email,
+            "shared": orjson.Fragment(helper.encode(shared)),
+            "with_markup": with_markup,
+        }
 
     def render(self, values: Sequence[Mapping[str, Any] | None]) -> list[Rendered]:
         """Recipients who differ in nothing that this channel reads share one rendering."""
-        keys = [orjson.dumps(keep_read(own or {}, self._reads)) for own in values]
+        keys = [helper.encode(keep_read(own or {}, self._reads)) for own in values]
         distinct = list(dict.fromkeys(keys))
         results: dict[bytes, Rendered] = {}
         for start in range(0, len(distinct), BATCH_SIZE):
@@ -125,17 +155,16 @@ class _Plan:
         if not (self._texts or self._email):
             return [self._content({})] * len(batch)
         items = [orjson.Fragment(variables) for variables in batch]
-        request = {"texts": self._texts, "email": self._email, "shared": self._shared}
         shapes: dict[int, Any] = {}
         results: list[Rendered] = []
-        for answer in helper.run("render", items, **request):
+        for answer in helper.run("render", items, **self._request):
             if isinstance(answer, RenderFailure):
                 results.append(answer)
                 continue
             fields = self._with_texts(answer["texts"])
             if "html" in answer:  # Sent with the first answer that has this shape.
                 shapes[answer["shape"]] = answer
-            if self._email:
+            if "shape" in answer:
                 fields |= self._filled(shapes[answer["shape"]], answer["slots"], fields)
             results.append(self._content(fields))
         return results

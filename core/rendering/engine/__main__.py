@@ -3,14 +3,19 @@
 import resource
 import signal
 import sys
+import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 import orjson
 
 from .environment import MAX_MESSAGE_CHARACTERS
 from .jobs import JOBS, Job
 from .limits import MAX_CPU_SECONDS, MAX_MEMORY_BYTES, Fault
+
+BUFFER_BYTES = 256 * 1024
+# Often enough that the parent never takes a slow batch for a silent helper.
+FLUSH_SECONDS = 0.05
 
 
 def confine() -> None:
@@ -25,7 +30,6 @@ def confine() -> None:
 
 
 def answer(job: Job, item: Any) -> bytes:
-    signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
     try:
         return orjson.dumps({"result": job(item)})
     except Fault as fault:
@@ -35,24 +39,32 @@ def answer(job: Job, item: Any) -> bytes:
     except Exception as error:  # A template's doing too: a method or filter called wrongly.
         message = f"invalid operation: {error}"[:MAX_MESSAGE_CHARACTERS]
         return orjson.dumps({"fault": [message, None, None]})
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def send(line: bytes) -> None:
-    # Flushed at once, so that after a crash the parent knows which item caused it.
-    sys.stdout.buffer.write(line + b"\n")
-    sys.stdout.buffer.flush()
+def run_batch(request: dict[str, Any], output: BinaryIO) -> None:
+    """A careful batch flushes every answer, so that a crash shows which item caused it."""
+    job = JOBS[request["job"]](request)
+    flushed_at = time.monotonic()
+    for item in request["items"]:
+        signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
+        output.write(answer(job, item) + b"\n")
+        if request["careful"] or time.monotonic() > flushed_at + FLUSH_SECONDS:
+            output.flush()
+            flushed_at = time.monotonic()
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    output.flush()
 
 
 def serve() -> None:
     confine()
-    send(b"ready")
-    for line in sys.stdin.buffer:
-        request = orjson.loads(line)
-        job = JOBS[request["job"]](request)
-        for item in request["items"]:
-            send(answer(job, item))
+    with (
+        open(sys.stdin.fileno(), "rb", buffering=BUFFER_BYTES) as requests,
+        open(sys.stdout.fileno(), "wb", buffering=BUFFER_BYTES) as output,
+    ):
+        output.write(b"ready\n")
+        output.flush()
+        for line in requests:
+            run_batch(orjson.loads(line), output)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import orjson
+from minijinja import safe
 
 from .limits import Fault
 
@@ -60,6 +61,13 @@ def seal_each(variables: dict[str, Any]) -> dict[str, Any]:
     return {name: seal(value) for name, value in variables.items()}
 
 
+class Marked:
+    """The output of a macro, which holds the marks of `shapes` and is printed untouched."""
+
+    def __init__(self, output: str) -> None:
+        self._output = output
+
+
 def printed(value: Any) -> Any:
     """What `{{ value }}` shows: JSON's spelling rather than Python's, and nothing for null."""
     if isinstance(value, str):
@@ -67,6 +75,8 @@ def printed(value: Any) -> Any:
         return value.replace("\0", "") if "\0" in value else NotImplemented
     if value is None:
         return ""
+    if isinstance(value, Marked):
+        return safe(value._output)
     if isinstance(value, bool | dict | list):
         return orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS).decode()
     if callable(value):

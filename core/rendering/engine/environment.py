@@ -39,7 +39,7 @@ def new_environment(*, html: bool = False) -> Environment:
         finalizer=cast(Any, data.printed),
         filters={"default": data.default, "d": data.default}
         | {name: _locale_filter(name) for name in LOCALE_FILTERS},
-        globals={"_as_text": data.as_text, "_in_order": data.in_order},
+        globals={"_as_text": data.as_text, "_in_order": data.in_order, "_marked": data.Marked},
     )
     environment.remove_global("debug")
     return environment

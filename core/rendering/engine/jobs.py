@@ -22,6 +22,7 @@ class Render:
         self._texts: list[tuple[str, str]] = request["texts"]
         self._email: dict[str, str] | None = request["email"]
         self._shared = seal_each(request["shared"])
+        self._with_markup = request["with_markup"]
         self._shapes: dict[Pieces, int] = {}
         self._field = ""
 
@@ -60,6 +61,9 @@ class Render:
         self._field = "html"
         check_output_size(sum(len(slots.values[p] if isinstance(p, int) else p) for p in pieces))
         shape = settle(tuple(pieces), slots.values)
+        if not self._with_markup:
+            finish(shape)
+            return {}
         answer: dict[str, Any] = {"slots": slots.values}
         if shape not in self._shapes:
             answer["html"], answer["text"] = finish(shape)

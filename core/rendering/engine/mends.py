@@ -37,13 +37,17 @@ def _mend_word(before: str, word: str, after: str, then: str) -> str:
     if before == "|":
         # A Python filter cannot tell a missing variable from null; `string` can, and names it.
         return f"string|{word}" if word in LOCALE_FILTERS else word
-    becomes_text = (
+    if not is_path(word) or before in {"is", "filter", "set"}:
+        return word
+    if (
         after == "~"
         or (after == "|" and then in _TEXT_FILTERS)
         or (before == "~" and after not in {"|", "(", "["} and not after.startswith("."))
-    )
-    if becomes_text and is_path(word) and before not in {"is", "filter", "set"}:
-        return f"(_as_text({word}) if {word} is defined else {word})"
+    ):
+        return f"(_as_text({word}) if {word} is defined else {word}|string)"
+    if after == "|" and then not in {"default", "d"}:
+        # Some filters take a missing variable for an empty one: its `length` would be 0.
+        return f"({word} if {word} is defined else {word}|string)"
     return word
 
 

@@ -9,11 +9,14 @@ run of pieces, and the caller fills in the slots.
 import html
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 from .environment import Program, mended_source
-from .syntax import Tag, scan
+from .mends import mend
+from .syntax import CLOSERS, OPENERS, Tag, scan
 
 Pieces = tuple[str | int, ...]
 
@@ -21,7 +24,7 @@ CONTENT = "<!--notify:content-->"
 _MARK = "\0"
 _SLOT = "="
 # These hand their output back to the template as a value, which must not hold marks.
-_CAPTURING = frozenset({"autoescape", "block", "call", "filter", "macro", "set"})
+_CAPTURING = frozenset({"autoescape", "block", "call", "filter", "set"})
 _MARKUP = re.compile("[<>\"']")  # Escaping leaves none of these, so the value was `safe`.
 
 
@@ -75,22 +78,26 @@ class HtmlProgram:
 
     def _marked(self, source: str) -> Iterator[str]:
         pieces = list(scan(source))
+        tags = [piece for piece in pieces if isinstance(piece, Tag)]
+        macros = _printed_macros(tags)
+        capturing = _CAPTURING if macros else _CAPTURING | {"macro"}
         written = ["", *map(mended_source, pieces), ""]
-        # A recursive loop captures its own body.
-        depth = int(any(isinstance(tag, Tag) and "recursive" in tag.tokens for tag in pieces))
+        depth = int(any("recursive" in tag.tokens for tag in tags))  # Such a loop captures itself.
         for piece, before, own, after in zip(
             pieces, written, written[1:], written[2:], strict=False
         ):
-            if isinstance(piece, Tag) and not piece.prints:
-                depth += _capture_change(piece)
+            if isinstance(piece, Tag):
+                depth += _capture_change(piece, capturing)
             if depth:
                 yield own
             elif isinstance(piece, str):
                 yield self._set_aside(piece, before, after)
-            elif isinstance(piece, Tag) and piece.prints:
-                yield f"{_MARK}{_SLOT}{own}{_MARK}"
-            else:
+            elif not (isinstance(piece, Tag) and piece.prints):
                 yield own
+            elif _called(piece) in macros:
+                yield replace(piece, tokens=[" _marked(", *mend(piece).tokens, ") "]).source
+            else:
+                yield f"{_MARK}{_SLOT}{own}{_MARK}"
 
     def _set_aside(self, markup: str, before: str, after: str) -> str:
         line_breaks = "\n" * markup.count("\n")  # Kept in a comment, for the lines of errors.
@@ -102,15 +109,37 @@ class HtmlProgram:
         return f"{_MARK}{len(self._fixed) - 1}{_MARK}{{# {line_breaks} #}}"
 
 
-def _capture_change(tag: Tag) -> int:
+def _capture_change(tag: Tag, capturing: frozenset[str]) -> int:
     statement = tag.statement or ""
     if statement == "set":
         words = tag.words
         target = words[: words.index("|")] if "|" in words else words
         return "=" not in target
     if statement.startswith("end"):
-        return -(statement.removeprefix("end") in _CAPTURING)
-    return statement in _CAPTURING
+        return -(statement.removeprefix("end") in capturing)
+    return statement in capturing
+
+
+def _printed_macros(tags: list[Tag]) -> set[str]:
+    """The macros' names, if each is only ever called straight into the output; else none."""
+    macros = {tag.words[1] for tag in tags if tag.statement == "macro"}
+    depth = 0
+    for tag in tags:
+        depth += _capture_change(tag, _CAPTURING)
+        if tag.statement == "macro":
+            others = tag.words[2:]
+        else:
+            others = tag.words[1:] if _called(tag) and not depth else tag.words
+        if not macros.isdisjoint(others):
+            return set()
+    return macros
+
+
+def _called(tag: Tag) -> str | None:
+    """The `f` of a tag that is exactly `{{ f(…) }}`."""
+    words = tag.words
+    depths = accumulate((word in OPENERS) - (word in CLOSERS) for word in words[1:-1])
+    return words[0] if tag.prints and words[1:2] == ["("] and all(depths) else None
 
 
 @lru_cache(maxsize=32)

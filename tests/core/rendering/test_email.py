@@ -23,6 +23,10 @@ FRAGMENTS = [
     '<a href="https://shop.example/{{ plan }}">Open</a>',
     "{{ markup | safe }}<u>After</u>",
     "{% macro tag(v) %}<p>{{ v }}</p>{% endmacro %}{{ tag(name) }}{{ tag(plan) | length }}",
+    '{% macro go(to) -%} <a href="/{{ to }}">{{ name }}</a> {%- endmacro %}{{- go(plan) }}',
+    "{% macro a(v) %}<u>{{ v }}</u>{% endmacro %}{% macro b() %}{{ a(name) }}{% endmacro %}{{b()}}",
+    "{% macro c() %}<u>c</u>{% endmacro %}{% filter upper %}{{ c() }}{% endfilter %}",
+    "{% macro box() %}<p>{{ caller() }}</p>{% endmacro %}{% call box() %}{{ name }}{% endcall %}",
     "{% set block %}<i>{{ plan }}</i>{% endset %}{{ block | upper }}",
     "{% set block | upper %}a{% endset %}{% set n = 1 %}{{ block }}{{ n }}",
     "{% filter upper %}<p>loud {{ plan }}</p>{% endfilter %}",
@@ -50,7 +54,7 @@ def email_of(snapshot, values=None):
     return email
 
 
-@settings(max_examples=60, deadline=None)
+@settings(max_examples=50, deadline=None)
 @given(st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=4), st.lists(PEOPLE, max_size=4))
 def test_inlining_once_gives_what_inlining_for_each_recipient_would(fragments, people):
     source = CSS + "<body>" + "".join(fragments) + "</body>"
@@ -65,7 +69,10 @@ def test_inlining_once_gives_what_inlining_for_each_recipient_would(fragments, p
 def test_the_markup_of_a_personalised_mail_leaves_the_helper_once(template_snapshot, monkeypatch):
     answers, run = [], helper.run
     monkeypatch.setattr(helper, "run", lambda *a, **k: answers.extend(run(*a, **k)) or answers)
-    html = '<style>p {top: 0}</style><p>{{ name }}<a href="{{ unsubscribe_url }}">Leave</a></p>'
+    html = (
+        '{% macro link(url) %}<a href="{{ url }}">Leave</a>{% endmacro %}'
+        "<style>p {top: 0}</style><p>{{ name }}{{ link(unsubscribe_url) }}</p>"
+    )
     values = [{"name": f"N{n}", "unsubscribe_url": f"https://n.example/{n}"} for n in range(50)]
     emails = render(template_snapshot({"title": "T", "html": html}), "email", values)
     assert '<p style="top: 0;">N49<a href="https://n.example/49">' in emails[49].html

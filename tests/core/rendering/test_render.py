@@ -1,7 +1,7 @@
 import pytest
 
 from core.models import Recipient, Snapshot
-from core.rendering import RenderFailure, freeze_values, helper, render
+from core.rendering import RenderFailure, find_failures, freeze_values, helper, render
 
 AWKWARD = "O'Neil & <Co>"
 
@@ -114,6 +114,17 @@ def test_one_recipients_failure_stops_no_other(template_snapshot):
     first, second, third = render(snapshot, "email", [{}, {"name": "Ada"}, {"name": "Bo"}])
     assert first.message == "html, line 1: `name` is undefined"
     assert (second.body, third.body) == ("Ada", "Bo")
+
+
+def test_failures_are_found_without_the_content(template_snapshot):
+    snapshot = template_snapshot({"title": "{{ title }}", "html": "{{ name }}"}, {"title": "T"})
+    values = [{"name": "Ada"}] * 600 + [{}, {"name": "Bo", "title": ""}]
+    fields = [failure and failure.field for failure in find_failures(snapshot, "email", values)]
+    assert fields == [None] * 600 + ["html", "title"]
+
+
+def test_a_number_beyond_64_bits_renders(render_body):
+    assert render_body("{{ a > 1 }} {{ b > 1 }}", {"b": 10**30}, a=10**30) == "true true"
 
 
 def test_literal_content_is_never_read_as_a_template(requests_to_helper):
