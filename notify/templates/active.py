@@ -6,12 +6,9 @@ from typing import Any
 
 from django.db.models import F
 
-from core.content import fields_for
 from core.errors import TemplateNotFound, TemplateRenderError
 from core.models import App, Snapshot
 from core.revision import per_revision
-from core.search_terms import template_terms
-from core.vocabulary import Channel
 from notify.templates.models import Definition, Layout, TemplateVersion
 
 
@@ -68,17 +65,14 @@ class ActiveTemplate:
         overrides: Mapping[str, Any] | None = None,
     ) -> Snapshot:
         """Unsaved, and without its notification. `locale` is one that `pick_locale` gave."""
-        content, overrides = self.locales[locale], dict(overrides or {})
-        in_inbox = fields_for(Channel.IN_APP, content) | (overrides.get(Channel.IN_APP) or {})
         return Snapshot(
             locale=locale,
             is_template=True,
-            content=content,
+            content=self.locales[locale],
             layout=self.layout,
             data=dict(data or {}),
-            overrides=overrides,
+            overrides=dict(overrides or {}),
             app_settings=self.app_settings,
-            search=template_terms(in_inbox, data),
         )
 
 

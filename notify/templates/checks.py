@@ -21,7 +21,7 @@ def check_definition(app: App, definition: Definition) -> None:
     check_references(app, definition)
     _check_syntax({"locales": definition.locales})
     for locale, content in definition.locales.items():
-        check_links(app, _fixed_links(content), f"locales.{locale}")
+        check_links(app, _fixed_links(app, content), f"locales.{locale}")
 
 
 def check_references(app: App, definition: Definition) -> None:
@@ -42,10 +42,11 @@ def _check_syntax(sources: Mapping[str, Any]) -> None:
         raise Invalid.fields({str(failure.field): [failure.at_line] for failure in failures})
 
 
-def _fixed_links(content: Mapping[str, Any]) -> dict[str, Any]:
+def _fixed_links(app: App, content: Mapping[str, Any]) -> dict[str, Any]:
     """Content without the links and actions that a template computes. Rendering checks those."""
     fixed: dict[str, Any] = map_sources(content, lambda *_: None)
     for fields in (fixed, *(fixed.get("overrides") or {}).values()):
-        if fields and (fields.get("action") or {}).get("param", "") is None:
+        action = (fields or {}).get("action")
+        if action and None in action.values() and action["type"] in (None, *app.actions):
             del fields["action"]
     return fixed
