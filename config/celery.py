@@ -1,6 +1,7 @@
 """The Celery app. A message only wakes a worker; the work itself waits in PostgreSQL."""
 
 import os
+import sys
 
 from celery import Celery
 from kombu import Queue
@@ -15,7 +16,10 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 environment = load_environment()
 
+_import_path = sys.path.copy()
 app = Celery("notify")
+# Celery puts the working folder first, where somebody else's `core` would shadow ours.
+sys.path[:] = _import_path
 app.conf.update(
     broker_url=environment.redis_url,
     broker_connection_timeout=environment.broker_connect_timeout_seconds,
@@ -26,6 +30,8 @@ app.conf.update(
     task_ignore_result=True,
     worker_pool="threads",
     worker_prefetch_multiplier=1,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
     beat_scheduler="django_celery_beat.schedulers:DatabaseScheduler",
     beat_schedule=beat_schedule(environment),
 )

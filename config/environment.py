@@ -60,6 +60,10 @@ class Environment(BaseSettings):
     deliver_only_to: CommaList[str] = []
     debug: bool = False
 
+    # Web server
+    web_processes: int = Field(1, ge=1)
+    web_threads: int = Field(8, ge=1)
+
     # Workers
     loop_time_limit_seconds: PositiveFloat = 10
     broker_connect_timeout_seconds: PositiveFloat = 10
@@ -70,6 +74,7 @@ class Environment(BaseSettings):
     channel_event_sweep_seconds: int = 3600
 
     # Observability
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
     sentry_dsn: str = Field("", repr=False)
 
 

@@ -1,8 +1,12 @@
 """Django's settings. All that an operator can change comes from `config.environment`."""
 
+import sys
+
 from psycopg.conninfo import conninfo_to_dict
 
+import config.celery  # noqa: F401  Every process that loads Django may wake a worker.
 from config.environment import Environment, load_environment
+from config.launcher.roles import PACKAGES
 
 NOTIFY: Environment = load_environment()
 
@@ -113,6 +117,23 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "line": {"()": f"config.logs.{'Text' if sys.stderr.isatty() else 'Json'}Formatter"}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        # At lower levels, libraries log every tick, and what they send.
+        **{package: {"level": NOTIFY.log_level.upper()} for package in PACKAGES},
+        "django": {"handlers": [], "level": "WARNING"},
+        # Below this it logs the path of each 4xx answer, and paths hold people's ids.
+        "django.request": {"level": "ERROR"},
+    },
+}
 
 # Views and the ASGI router cap each route's body themselves.
 DATA_UPLOAD_MAX_MEMORY_SIZE = None

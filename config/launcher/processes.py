@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,7 @@ import psutil
 from config.launcher.errors import LaunchError
 
 START_TIMEOUT_SECONDS = 120
-# Longer than a lease, so a worker can finish the sends that it has begun.
-STOP_TIMEOUT_SECONDS = 35
+STOP_TIMEOUT_SECONDS = 45
 LEFTOVER_TIMEOUT_SECONDS = 5
 MAX_LOG_BYTES = 20 * 1024 * 1024
 POLL_SECONDS = 0.02
@@ -75,20 +74,32 @@ class Process:
         born = psutil.Process(self._child.pid).create_time()
         self.record.write_text(f"{self._child.pid} {born} {self.stop_signal.value}")
 
-    def wait_until(self, ready: Callable[[], bool]) -> None:
+    def wait_until(self, ready: Callable[[], bool], every: float = POLL_SECONDS) -> None:
         deadline = time.monotonic() + START_TIMEOUT_SECONDS
         while not ready():
-            if not self.running:
-                raise LaunchError(f"{self.name} did not start: {self.last_words()} ({self.log})")
+            self.require_running()
             if time.monotonic() > deadline:
                 raise LaunchError(
                     f"{self.name} was not ready within {START_TIMEOUT_SECONDS} s ({self.log})"
                 )
-            time.sleep(POLL_SECONDS)
+            time.sleep(every)
+
+    def require_running(self) -> None:
+        if not self.running:
+            raise LaunchError(f"{self.name} did not start: {self.last_words()} ({self.log})")
+
+    def run(self) -> None:
+        """Run to the end, however long that takes. Its last line explains a failure."""
+        self.start()
+        try:
+            if self._child and self._child.wait():
+                raise LaunchError(self.last_words())
+        finally:
+            self.stop()
 
     def last_words(self) -> str:
         lines = self.log.read_bytes()[-4096:].decode(errors="replace").strip().splitlines()
-        return lines[-1] if lines else "it said nothing"
+        return lines[-1].removeprefix("Error: ") if lines else "it said nothing"
 
     def trim_log(self) -> None:
         """Keep one older log. The file is emptied in place, as the child holds it open."""
@@ -119,9 +130,9 @@ class Process:
             _prctl(PR_SET_PDEATHSIG, self.stop_signal.value)
 
 
-def stop_together(processes: Iterable[Process]) -> None:
-    processes = list(processes)
-    deadline = time.monotonic() + STOP_TIMEOUT_SECONDS
+def stop_together(processes: Sequence[Process], timeout: float = STOP_TIMEOUT_SECONDS) -> None:
+    """Ask each to stop, and kill what is left of them when the time is up."""
+    deadline = time.monotonic() + timeout
     for process in processes:
         process._ask_to_stop()
     for process in processes:

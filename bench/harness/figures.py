@@ -1,0 +1,90 @@
+"""Measured figures, and the table that shows them."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Figure:
+    """With a baseline, the targets apply to the ratio of the two; without one, to the value."""
+
+    name: str
+    value: float
+    unit: str = ""
+    baseline: Baseline | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def judged(self) -> float:
+        if self.baseline is None:
+            return self.value
+        # A baseline that measured nothing must not make a target count as met.
+        return self.value / self.baseline.value if self.baseline.value else math.nan
+
+    @property
+    def met(self) -> bool | None:
+        if self.at_least is None and self.at_most is None:
+            return None
+        return (self.at_least is None or self.judged >= self.at_least) and (
+            self.at_most is None or self.judged <= self.at_most
+        )
+
+    def cells(self) -> list[str]:
+        baseline = self.baseline
+        limits = (("at least", self.at_least), ("at most", self.at_most))
+        unit = "x" if baseline else self.unit
+        return [
+            self.name,
+            _amount(self.value, self.unit),
+            f"{baseline.name}: {_amount(baseline.value, self.unit)}" if baseline else "",
+            _amount(self.judged, "x") if baseline else "",
+            ", ".join(
+                f"{word} {_amount(limit, unit)}" for word, limit in limits if limit is not None
+            ),
+            {None: "", True: "met", False: "MISSED"}[self.met],
+        ]
+
+
+class Stopwatch:
+    seconds = 0.0
+
+    def __enter__(self) -> Self:
+        self._started = time.perf_counter()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds = time.perf_counter() - self._started
+
+
+def percentile(samples: Iterable[float], percent: float) -> float:
+    """By nearest rank, so the answer is always one of the samples."""
+    ordered = sorted(samples)
+    return ordered[max(0, math.ceil(len(ordered) * percent / 100) - 1)]
+
+
+def table(results: Mapping[str, Sequence[Figure]]) -> Table:
+    columns = ("Benchmark", "Figure", "Notify", "Baseline", "Ratio", "Target", "Result")
+    result = Table(*columns, box=box.MARKDOWN)
+    for benchmark, figures in results.items():
+        for figure in figures:
+            result.add_row(benchmark, *map(Text, figure.cells()))
+    return result
+
+
+def _amount(value: float, unit: str) -> str:
+    number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return number + unit if unit in ("", "x", "%") or unit[0] == "/" else f"{number} {unit}"

@@ -1,0 +1,30 @@
+import gc
+import os
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+
+from config.sentry import start_sentry
+from config.web.protocol import Application
+
+
+def create_application() -> Application:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+    start_sentry(settings.NOTIFY.sentry_dsn)
+    django = get_wsgi_application()
+
+    from config.web.router import Router
+    from config.web.static import with_static_files
+    from config.web.wsgi import WsgiBridge
+    from inbox.stream import application as stream
+
+    # Load every view now, not during the first request.
+    get_resolver().check()
+    router = Router(WsgiBridge(with_static_files(django), settings.NOTIFY.web_threads), stream)
+    # What is loaded by now lives for good; a full collection need not walk it again.
+    gc.freeze()
+    return router
+
+
+application = create_application()

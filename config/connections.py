@@ -1,0 +1,33 @@
+"""Checks, before any work begins, that the servers can be reached, and says why not in a line."""
+
+from config.launcher.binaries import OLDEST_POSTGRES
+from config.launcher.errors import LaunchError
+
+TIMEOUT_SECONDS = 5
+
+
+def require_database(url: str) -> None:
+    import psycopg
+
+    try:
+        with psycopg.connect(url, connect_timeout=TIMEOUT_SECONDS) as connection:
+            major = connection.info.server_version // 10000
+    except psycopg.ProgrammingError:
+        # libpq's message quotes the URL, password and all.
+        raise LaunchError("NOTIFY_DATABASE_URL is not a valid PostgreSQL URL.") from None
+    except psycopg.Error as error:
+        reason = str(error).splitlines()[0].removeprefix("connection failed: ")
+        raise LaunchError(f"Cannot reach the database (NOTIFY_DATABASE_URL): {reason}") from None
+    if major < OLDEST_POSTGRES:
+        raise LaunchError(f"Notify needs PostgreSQL {OLDEST_POSTGRES} or newer, not {major}.")
+
+
+def require_redis(url: str) -> None:
+    import redis
+
+    timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
+    try:
+        with redis.Redis.from_url(url, **timeouts) as client:
+            client.ping()
+    except (redis.RedisError, ValueError) as error:
+        raise LaunchError(f"Cannot reach Redis (NOTIFY_REDIS_URL): {error}") from None

@@ -1,0 +1,1 @@
+"""Flower, in a process of its own, shown at `/flower/` to the operator alone."""

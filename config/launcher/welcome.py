@@ -1,0 +1,45 @@
+"""What a start tells the operator."""
+
+import json
+import shlex
+
+import click
+
+from config.launcher.home import Home
+from config.launcher.installation import Installation
+
+FIRST_MESSAGE = {
+    "to": {"id": "ada", "email": "ada@example.com"},
+    "content": {"title": "Hello, Ada", "body": "Notify is running."},
+}
+
+
+def welcome(installation: Installation) -> None:
+    home = installation.home
+    url = home.setting("NOTIFY_PUBLIC_URL") or installation.url
+    click.secho(f"\nNotify is ready at {url}\n", bold=True)
+    click.echo(f"  Admin     {url}/admin/\n  API docs  {url}/api/docs\n  Flower    {url}/flower/")
+    click.echo(f"  Logs      {home.path / 'logs'}")
+    click.echo(describe_credentials(home, installation.url))
+    click.echo("Press Ctrl-C to stop.")
+
+
+def describe_credentials(home: Home, url: str) -> str:
+    """Those that the first start made, for as long as they work."""
+    credentials = home.read("credentials")
+    lines = []
+    if "password" in credentials:
+        lines.append(f"  Login     {credentials['username']} / {credentials['password']}")
+    if key := credentials.get("api_key"):
+        lines += [
+            f"  API key   {key}",
+            "\nSend a message to an inbox and to the mailbox, which the admin shows:\n",
+            curl_line(url, key),
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def curl_line(url: str, key: str) -> str:
+    headers = ["-H", f"Authorization: Bearer {key}", "-H", "Content-Type: application/json"]
+    body = json.dumps(FIRST_MESSAGE)
+    return shlex.join(["curl", f"{url}/api/v1/notifications", *headers, "-d", body])

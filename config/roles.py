@@ -1,0 +1,83 @@
+"""What each long-running process does. Each imports only what it needs, to stay small."""
+
+import contextlib
+import gc
+import math
+import os
+import resource
+import socket
+from collections.abc import Sequence
+
+from config.environment import Environment
+from config.launcher.ports import require_free
+from config.sentry import start_sentry
+
+# Above the cap on live streams: at this many open connections, the server accepts no more.
+MAX_CONNECTIONS = 16384
+# A drain holds a thread for each queue; the spare ones take wake-ups and ticks meanwhile.
+SPARE_WORKER_THREADS = 4
+WORKER_HEARTBEAT_SECONDS = 5
+
+
+def run_web(environment: Environment, host: str, port: int) -> None:
+    from granian import Granian
+    from granian.constants import HTTPModes, Interfaces
+    from granian.log import LogLevels
+
+    # Granian shares a port with another Granian, in silence.
+    require_free(host, port)
+    _allow_open_files(2 * MAX_CONNECTIONS)
+    Granian(
+        "config.asgi:application",
+        address=host,
+        port=port,
+        interface=Interfaces.ASGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=environment.web_processes,
+        backpressure=MAX_CONNECTIONS,
+        workers_kill_timeout=math.ceil(environment.shutdown_grace_seconds),
+        log_level=LogLevels.warning,
+    ).serve()
+
+
+def run_worker(environment: Environment, queues: Sequence[str]) -> None:
+    _allow_open_files(MAX_CONNECTIONS)
+    _run_celery(
+        environment,
+        "worker",
+        f"--queues={','.join(queues)}",
+        f"--concurrency={len(queues) + SPARE_WORKER_THREADS}",
+        f"--hostname={'+'.join(queues)}.{os.getpid()}@{socket.gethostname()}",
+        f"--heartbeat-interval={WORKER_HEARTBEAT_SECONDS}",
+        # Workers share nothing but the database, so they need not know of each other.
+        "--without-gossip",
+        "--without-mingle",
+    )
+
+
+def run_beat(environment: Environment) -> None:
+    _run_celery(environment, "beat")
+
+
+def _run_celery(environment: Environment, *arguments: str) -> None:
+    import django
+
+    from config import liveness
+    from config.celery import app
+
+    start_sentry(environment.sentry_dsn)
+    django.setup()
+    liveness.connect()
+    # What is loaded by now lives for good; a full collection need not walk it again.
+    gc.freeze()
+    app.start(["--quiet", *arguments])
+
+
+def _allow_open_files(wanted: int) -> None:
+    """Each connection is a file, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    if soft != resource.RLIM_INFINITY and soft < allowed:
+        with contextlib.suppress(ValueError, OSError):  # macOS has a lower ceiling of its own.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))

@@ -1,0 +1,1 @@
+"""The web server: a small ASGI router in front of Django."""

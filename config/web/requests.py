@@ -1,0 +1,55 @@
+"""A request as WSGI sees it, and the answer to one that Django never sees."""
+
+import sys
+from typing import Any
+
+from config.web.protocol import Scope, Send, body_message, start_message
+from core.api.failures import error_response
+from core.api.middleware import request_id, usable_request_id
+from core.api.paths import path_info
+from core.errors import NotifyError
+
+UNPREFIXED_HEADERS = {b"content-type": "CONTENT_TYPE", b"content-length": "CONTENT_LENGTH"}
+
+
+def environ_of(scope: Scope) -> dict[str, Any]:
+    environ = {
+        "REQUEST_METHOD": scope["method"],
+        "SCRIPT_NAME": "",
+        "PATH_INFO": path_info(scope["raw_path"]),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
+        "SERVER_NAME": scope["server"][0],
+        "SERVER_PORT": str(scope["server"][1]),
+        "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
+        "REMOTE_ADDR": scope["client"][0],
+        "wsgi.version": (1, 0),
+        "wsgi.url_scheme": scope["scheme"],
+        "wsgi.errors": sys.stderr,
+        "wsgi.multithread": True,
+        "wsgi.multiprocess": True,
+        "wsgi.run_once": False,
+    }
+    for name, raw_value in scope["headers"]:
+        # `X_Forwarded_For` would pass for the `X-Forwarded-For` that a proxy vouches for.
+        if b"_" in name:
+            continue
+        value = raw_value.decode("latin-1")
+        if key := UNPREFIXED_HEADERS.get(name):
+            environ[key] = value
+            continue
+        key = "HTTP_" + name.decode("latin-1").upper().replace("-", "_")
+        if key in environ:
+            value = environ[key] + ("; " if name == b"cookie" else ",") + value
+        environ[key] = value
+    return environ
+
+
+async def refuse(environ: dict[str, Any], error: NotifyError, send: Send) -> None:
+    # Each request is a task with a context of its own, so this needs no reset.
+    request_id.set(usable_request_id(environ.get("HTTP_X_REQUEST_ID", "")))
+    response = error_response(error)
+    response["X-Request-ID"] = request_id.get()
+    # The rest of the body is still on its way.
+    response["Connection"] = "close"
+    await send(start_message(response.status_code, response.items()))
+    await send(body_message(response.content))
