@@ -1,0 +1,133 @@
+"""The cases that every email service must pass, beside those of any provider."""
+
+import base64
+import json
+
+import pytest
+
+from channels.inbound import HookRequest, OptOut, ReceiptEvent, Undecodable, Unverified
+from channels.message import File
+from channels.outcomes import Accepted
+from tests.fixtures.providers import HOOK_URL, KEY, ProviderSuite, deliver, make_sender
+
+ADA = "ada@example.com"
+API_KEY = "key-0123456789abcdef"
+ECHO = {"notify_key": KEY}
+LOGIN = {"authorization": "Basic " + base64.b64encode(b"notify:hook-password").decode()}
+
+
+def basic(user, password):
+    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
+
+
+def callback(document, headers=LOGIN):
+    body = document if isinstance(document, bytes) else json.dumps(document).encode()
+    return HookRequest(url=HOOK_URL, headers=headers, body=body)
+
+
+class EmailServiceSuite(ProviderSuite):
+    """Describe the service's events with `event(kind)`; `kinds` are its names for five of them."""
+
+    address = ADA
+    kinds: dict  # delivered, hard, soft, complained, opened
+    credentials = {"api_key": API_KEY}
+
+    def config(self, url):
+        common = {"from": '"Acme, Inc." <shop@example.com>', "hook_password": "hook-password"}
+        return common | self.credentials | {"base_url": url}
+
+    def wrong_credentials(self, url):
+        return {list(self.credentials)[-1]: "wrong"}
+
+    def event(self, kind):
+        raise NotImplementedError
+
+    def wire(self, request):
+        """The request as text, in which to look for what was sent."""
+        return request.body.decode(errors="replace")
+
+    def wrap(self, event):
+        return event
+
+    @pytest.fixture
+    def hook(self):
+        return make_sender(self.provider, self.config("http://127.0.0.1"))
+
+    def news(self, hook, kind):
+        return hook.receive(callback(self.wrap(self.event(kind))))
+
+    def test_all_of_a_rich_mail_reaches_the_service(self, service, sender):
+        content = {
+            "title": "订单",
+            "body": "plain-text",
+            "html": "<p>rich-text</p>",
+            "cc": ["copy@example.com"],
+            "bcc": ["hidden@example.com"],
+            "reply_to": "help@example.com",
+        }
+        files = [
+            File("logo.png", "image/png", b"PNG", "logo"),
+            File("prices.csv", "text/csv", "价格".encode("gb18030")),
+        ]
+        message = self.message(
+            content=content, attachments=files, unsubscribe_url="https://e.com/u"
+        )
+
+        outcome = deliver(sender, message)
+
+        assert isinstance(outcome, Accepted), outcome
+        wire = self.wire(service.received[0])
+        expected = ["Acme, Inc.", "plain-text", "rich-text", "copy@", "hidden@", "help@", "logo"]
+        expected += ["prices.csv", "<https://e.com/u>", "List-Unsubscribe=One-Click", KEY]
+        assert [text for text in expected if text not in wire] == []
+
+    def test_throttling_that_names_no_time_still_waits(self, outcome_of):
+        assert outcome_of(type(self.throttled)(429)).delay == 10
+
+    @pytest.mark.parametrize("kind", ["delivered", "opened"])
+    def test_a_receipt_carries_our_key_and_the_services_id(self, hook, kind):
+        inbound = self.news(hook, self.kinds[kind])
+
+        [receipt] = inbound.receipts
+        assert (receipt.event, receipt.key, receipt.address) == (kind, KEY, ADA)
+        assert receipt.message_id == self.message_id
+        assert [frame.tier for frame in inbound.frames] == ["t1"]
+        assert not inbound.opt_outs
+
+    def test_only_a_hard_bounce_suppresses_the_address(self, hook):
+        hard, soft = self.news(hook, self.kinds["hard"]), self.news(hook, self.kinds["soft"])
+
+        assert hard.receipts[0].event is soft.receipts[0].event is ReceiptEvent.BOUNCED
+        assert "550 No way" in hard.receipts[0].error
+        assert (hard.opt_outs, soft.opt_outs) == ([OptOut(ADA, "bounce")], [])
+
+    def test_a_complaint_suppresses_the_address(self, hook):
+        assert self.news(hook, self.kinds["complained"]).opt_outs == [OptOut(ADA, "complaint")]
+
+    @pytest.mark.parametrize("headers", [{}, {"authorization": basic("notify", "guess")}])
+    def test_a_callback_needs_the_password(self, hook, headers):
+        with pytest.raises(Unverified):
+            hook.receive(callback({}, headers))
+
+    def test_no_callback_is_believed_when_nothing_can_check_it(self):
+        hook = make_sender(self.provider, self.config("http://127.0.0.1") | {"hook_password": None})
+
+        with pytest.raises(Unverified):
+            hook.receive(callback({}))
+
+    def test_a_body_that_is_not_json_is_undecodable(self, hook):
+        with pytest.raises(Undecodable):
+            hook.receive(callback(b"\xff<html>"))
+
+    def test_events_that_make_no_sense_leave_a_trace_and_the_rest_applies(self, hook):
+        good = self.event(self.kinds["delivered"])
+        odd = [
+            self.event({**self.kinds["opened"], "name": "teleported"}),
+            dict.fromkeys(good),
+            None,
+        ]
+
+        inbound = hook.provider.read_events([*odd, good])
+
+        assert [frame.category for frame in inbound.frames] == ["unknown"] * 3 + [""]
+        assert [receipt.event for receipt in inbound.receipts] == ["delivered"]
