@@ -67,8 +67,11 @@ class InboxMessage(models.Model):
             )
         ]
         indexes = [
+            # Lists, by keyset. `search_index` reads a whole inbox's notifications from it.
             models.Index(
-                fields=["recipient", "folder", "visible_at", "id"], name="message_by_folder"
+                fields=["recipient", "folder", "visible_at", "id"],
+                include=["notification"],
+                name="message_by_folder",
             ),
             # A nearly empty section would otherwise walk the whole inbox.
             models.Index(

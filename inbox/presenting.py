@@ -23,7 +23,7 @@ def present(rows: Sequence[InboxMessage]) -> list[InboxMessageOut]:
     by_snapshot = defaultdict(list)
     for row in rows:
         by_snapshot[headers[row.notification_id].edited_snapshot_id or row.snapshot_id].append(row)
-    contents = {}
+    contents: dict[int, ChannelContent | RenderFailure] = {}
     for snapshot in Snapshot.objects.defer("search").filter(pk__in=by_snapshot):
         sharing = by_snapshot[snapshot.pk]
         rendered = render(snapshot, Channel.IN_APP, [row.values for row in sharing])

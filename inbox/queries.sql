@@ -49,11 +49,21 @@ SELECT recipient_id, section, count(*), min(expires_at)
  GROUP BY recipient_id, section;
 
 -- name: search_index
--- A recipient's messages that hold a rare word: through snapshot_search for shared text, and
--- through message_personalised for what only their copy says. MATERIALIZED and LIMIT fix the plan:
--- PostgreSQL takes any prefix for a common one, and would walk the whole inbox.
-WITH hit AS MATERIALIZED (
+-- A recipient's messages that hold words which are rare in their inbox. Shared text is found through
+-- snapshot_search; if other inboxes are full of the words, through the recipient's own notifications
+-- instead. What only their copy says is found through message_personalised. MATERIALIZED and LIMIT 1
+-- fix the plan: PostgreSQL takes any prefix for a common one, and would scan.
+WITH anywhere AS MATERIALIZED (
     SELECT id, notification_id FROM core_snapshot WHERE search @@ %(every_word)s::tsquery
+), verdict AS MATERIALIZED (
+    SELECT EXISTS (SELECT FROM anywhere OFFSET %(most_hits)s) AS too_many
+), hit AS MATERIALIZED (
+    SELECT id, notification_id FROM anywhere WHERE NOT (SELECT too_many FROM verdict)
+    UNION ALL
+    SELECT id, notification_id FROM core_snapshot
+     WHERE (SELECT too_many FROM verdict) AND search @@ %(every_word)s::tsquery
+       AND notification_id = ANY(ARRAY(
+           SELECT notification_id FROM inbox_message WHERE recipient_id = %(recipient_id)s))
 )
 SELECT message.id
   FROM hit,

@@ -28,6 +28,8 @@ TIME_LIMIT_SECONDS = 5
 SAMPLE_SIZE = 500
 # With this many hits in the sample, a walk fills a page within about 2,000 messages.
 COMMON_HITS = 5
+# Each hit of the index, in whoever's inbox, costs a look-up of about 2 microseconds.
+MOST_INDEX_HITS = 10_000
 
 queries = Queries(__file__)
 
@@ -47,12 +49,14 @@ def narrow(rows: MessageQuerySet, owner: Recipient, text: str) -> MessageQuerySe
         return rows.filter(pk__in=hits)
     if len(hits) >= COMMON_HITS:
         return rows.filter(is_hit)
-    any_word = query_terms(text, any_word=True)
-    return rows.filter(
-        pk__in=queries.column(
-            "search_index", recipient_id=owner.pk, every_word=every_word, any_word=any_word
-        )
+    found = queries.column(
+        "search_index",
+        recipient_id=owner.pk,
+        every_word=every_word,
+        any_word=query_terms(text, any_word=True),
+        most_hits=MOST_INDEX_HITS,
     )
+    return rows.filter(pk__in=found)
 
 
 def _is_hit(query: str) -> Expression:

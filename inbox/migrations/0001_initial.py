@@ -134,7 +134,9 @@ class Migration(migrations.Migration):
                 "db_table": "inbox_message",
                 "indexes": [
                     models.Index(
-                        fields=["recipient", "folder", "visible_at", "id"], name="message_by_folder"
+                        fields=["recipient", "folder", "visible_at", "id"],
+                        include=("notification",),
+                        name="message_by_folder",
                     ),
                     models.Index(
                         condition=models.Q(("folder", "inbox")),

@@ -5,12 +5,18 @@ from core.search_terms import snapshot_terms
 from inbox import search
 
 
-@pytest.fixture(
-    autouse=True, params=[(500, 5), (1, 0), (1, 2)], ids=["small inbox", "by walk", "by index"]
-)
+WAYS = {
+    "small inbox": {},
+    "common word": {"SAMPLE_SIZE": 1, "COMMON_HITS": 0},
+    "rare word": {"SAMPLE_SIZE": 1},
+    "word common elsewhere": {"SAMPLE_SIZE": 1, "MOST_INDEX_HITS": 0},
+}
+
+
+@pytest.fixture(autouse=True, params=WAYS)
 def each_way(request, monkeypatch):
-    monkeypatch.setattr(search, "SAMPLE_SIZE", request.param[0])
-    monkeypatch.setattr(search, "COMMON_HITS", request.param[1])
+    for name, value in WAYS[request.param].items():
+        monkeypatch.setattr(search, name, value)
 
 
 def test_search_covers_title_summary_and_body(ada, inbox, make_message, make_recipient):
