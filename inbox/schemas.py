@@ -30,6 +30,11 @@ class TabsQuery(Input):
     locale: Locale | None = Field(None, description="For the titles; by default the recipient's.")
 
 
+class StreamQuery(Input):
+    token: str = Field("", description="A recipient token, for a client that can set no header.")
+    last_event_id: str = Field("", description="In place of the `Last-Event-ID` header.")
+
+
 class MessageIds(Input):
     ids: list[ExternalId] = Field(max_length=MAX_IDS)
 

@@ -2,13 +2,13 @@ from django.urls import path
 
 from inbox import views
 
-# `messages/stream` never reaches Django: see `inbox.stream`.
 urlpatterns = [
     path("messages", views.MessageList.as_view()),
     path("messages/tabs", views.MessageTabs.as_view()),
     path("messages/unread-count", views.MessageUnreadCount.as_view()),
     path("messages/read", views.MessagesRead.as_view()),
     path("messages/read-all", views.MessagesReadAll.as_view()),
+    path("messages/stream", views.MessageStream.as_view()),
     path("messages/<id:id>", views.MessageDetail.as_view()),
     path("messages/<id:id>/read", views.MessageRead.as_view()),
     path("messages/<id:id>/unread", views.MessageUnread.as_view()),

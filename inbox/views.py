@@ -1,4 +1,10 @@
+from typing import Any
+
+from django.http import HttpResponseBase
+
+from core.api.openapi import OperationSchema
 from core.api.views import RecipientView, operation
+from core.errors import Unavailable
 from core.paging import Page
 from core.vocabulary import Scope
 from inbox import marking, reading, tencent_im
@@ -12,6 +18,7 @@ from inbox.schemas import (
     ReadAll,
     SectionQuery,
     Snooze,
+    StreamQuery,
     Tabs,
     TabsQuery,
     UnreadCount,
@@ -54,6 +61,22 @@ class MessagesReadAll(RecipientView):
         """Mark the inbox, or one section of it, read."""
         count = marking.mark_all_read(self.app, self.recipient_id, body.section, body.before)
         return MessagesUpdated(updated=count)
+
+
+class EventStreamSchema(OperationSchema):
+    def _reply(self, result: Any) -> dict[str, Any]:
+        content = {"text/event-stream": {"schema": {"type": "string"}}}
+        return {"description": "An endless stream of events.", "content": content}
+
+
+class MessageStream(RecipientView):
+    # Here for the OpenAPI schema: the ASGI router gives this path to `inbox.stream`.
+    schema = EventStreamSchema()
+
+    @operation(Scope.READ)
+    def get(self, query: StreamQuery) -> HttpResponseBase:
+        """Follow the inbox, as the server-sent events `message`, `changed` and `unread`."""
+        raise Unavailable("A WSGI server cannot serve the stream. Run `notify web`.")
 
 
 class MessageDetail(RecipientView):

@@ -11,10 +11,12 @@ from django.conf import settings
 from core.api.authentication import bearer, recipient_caller
 from core.api.failures import as_notify_error, error_response
 from core.api.middleware import request_id, usable_request_id
-from core.errors import Invalid, MethodNotAllowed, Unavailable
+from core.errors import MethodNotAllowed, Unavailable
+from core.schemas import parse
 from core.tokens import caller_for_token
 from core.vocabulary import Scope
 from inbox.reading import find_owner
+from inbox.schemas import StreamQuery
 from inbox.stream import events
 from inbox.stream.catching_up import Position
 from inbox.stream.hub import Stream, hub
@@ -46,7 +48,7 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
     try:
         if scope["method"] != "GET":
             raise MethodNotAllowed(f'Method "{scope["method"]}" not allowed.')
-        query = dict(parse_qsl(scope["query_string"].decode("latin-1")))
+        query = parse(StreamQuery, dict(parse_qsl(scope["query_string"].decode("latin-1"))))
         position, seconds = await in_thread(ADMITTING, _admit, headers, query)
         stream = Stream(position)
         hub.join(stream)
@@ -64,17 +66,15 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
         hub.leave(stream)
 
 
-def _admit(headers: Mapping[str, str], query: Mapping[str, str]) -> tuple[Position, float]:
+def _admit(headers: Mapping[str, str], query: StreamQuery) -> tuple[Position, float]:
     """Where the stream starts, and how many seconds it may last."""
-    if "token" in query and "authorization" not in headers:
-        caller = caller_for_token(query["token"])  # Never an API key: URLs get logged.
+    if query.token and "authorization" not in headers:
+        caller = caller_for_token(query.token)  # Never an API key: URLs get logged.
     else:
         credential = bearer(headers.get("authorization", ""))
         caller = recipient_caller(credential, headers.get("x-recipient", ""))
     caller.require(Scope.READ)
-    if unknown := query.keys() - {"token", "last_event_id"}:
-        raise Invalid.field(min(unknown), "Unknown field.")
-    last_event_id = headers.get("last-event-id") or query.get("last_event_id")
+    last_event_id = headers.get("last-event-id") or query.last_event_id
     position = Position(
         app_id=caller.app.pk,
         external_id=caller.recipient,

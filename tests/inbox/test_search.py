@@ -4,7 +4,6 @@ from core.models import Notification, Snapshot
 from core.search_terms import snapshot_terms
 from inbox import search
 
-
 WAYS = {
     "small inbox": {},
     "common word": {"SAMPLE_SIZE": 1, "COMMON_HITS": 0},

@@ -291,6 +291,7 @@ def test_a_key_works_in_a_header_with_its_scope_and_never_in_the_url(app, api_fo
         ({"query": ""}, 401, "UNAUTHENTICATED"),
         ({"query": "token=%00%ff"}, 401, "UNAUTHENTICATED"),
         ({"ttl": -5}, 401, "UNAUTHENTICATED"),
+        ({"query": "tokn=x"}, 400, "VALIDATION_ERROR"),
         ({"method": "POST"}, 405, "METHOD_NOT_ALLOWED"),
         ({"headers": {"Last-Event-ID": "9" * 30}}, 400, "VALIDATION_ERROR"),
     ],
@@ -303,6 +304,12 @@ def test_a_refusal_is_the_contracts_error_and_a_browser_may_read_it(
     assert (refused.status, error["code"]) == (status, code)
     assert refused.headers["x-request-id"] == error["request_id"]
     assert refused.headers["access-control-allow-origin"] == "*"
+
+
+def test_the_openapi_schema_describes_the_stream(client):
+    paths = client.get("/api/schema", {"format": "json"}).json()["paths"]
+    answer = paths["/api/v1/messages/stream"]["get"]["responses"]["200"]
+    assert list(answer["content"]) == ["text/event-stream"]
 
 
 def test_a_preflight_needs_no_credential(connect):
