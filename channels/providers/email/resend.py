@@ -1,6 +1,7 @@
 """Resend."""
 
 from dataclasses import replace
+from mimetypes import guess_type
 from typing import Any
 
 from anymail.backends.resend import EmailBackend
@@ -11,6 +12,7 @@ from pydantic import Field
 from channels import standard_webhooks
 from channels.config import BaseUrl, Token
 from channels.inbound import HookRequest
+from channels.message import File
 from channels.outcomes import Outcome, RetryLater
 from channels.providers.email.mail import Mail
 from channels.providers.email.service import EmailService
@@ -37,6 +39,10 @@ class Resend(EmailService[ResendConfig]):
 
     def request_headers(self, mail: Mail) -> dict[str, str]:
         return {"Idempotency-Key": mail.key}
+
+    def attachment_type(self, file: File) -> str:
+        # Resend silently drops a mail whose attachment's type disagrees with its name.
+        return guess_type(file.filename)[0] or super().attachment_type(file)
 
     def refusal(self, response: Response, mail: Mail) -> Outcome:
         if response.fields().get("name") == "concurrent_idempotent_requests":

@@ -43,6 +43,11 @@ class EmailService(TrackedEmail[ConfigT]):
     def request_headers(self, mail: Mail) -> dict[str, str]:
         return {}
 
+    def attachment_type(self, file: File) -> str:
+        content_type = mime.content_type(file).partition(";")[0].lower()
+        # Anymail recodes text for some services, which would change the file.
+        return "application/octet-stream" if _is_other_text(file, content_type) else content_type
+
     def split(self, message: Message) -> list[Part]:
         [part] = super().split(message)
         inline = any(file.content_id for file in message.attachments)
@@ -88,7 +93,7 @@ class EmailService(TrackedEmail[ConfigT]):
             message.attach_alternative(mail.html, "text/html")
         for file in mail.files:
             inline = bool(file.content_id and mail.html and self.has_inline_images)
-            message.attach(_attachment(file, inline))
+            message.attach(_attachment(file, self.attachment_type(file), inline))
         return message
 
     def _read(self, response: Response, payload: Any, mail: Mail) -> Outcome:
@@ -118,12 +123,10 @@ def _spelled(contact: Contact) -> str:
     return f"{mime.quoted(contact.name)} <{contact.address}>" if contact.name else contact.address
 
 
-def _attachment(file: File, inline: bool) -> MIMEBase:
-    main_type, _, subtype = mime.content_type(file).partition(";")[0].partition("/")
-    if main_type.lower() == "text" and file.data.decode(errors="ignore").encode() != file.data:
-        # Anymail would try to read it as UTF-8.
-        main_type, subtype = "application", "octet-stream"
-    part = MIMEBase(main_type, subtype)
+def _attachment(file: File, content_type: str, inline: bool) -> MIMEBase:
+    part = MIMEBase(*content_type.split("/"))
+    if _is_other_text(file, content_type):
+        part.set_param("charset", "iso-8859-1")  # Anymail decodes text; this one takes any byte.
     part.set_payload(file.base64_lines.decode())
     part["Content-Transfer-Encoding"] = "base64"
     disposition = "inline" if inline else "attachment"
@@ -131,3 +134,9 @@ def _attachment(file: File, inline: bool) -> MIMEBase:
     if inline:
         part["Content-ID"] = f"<{mime.content_id(file)}>"
     return part
+
+
+def _is_other_text(file: File, content_type: str) -> bool:
+    """Text in some encoding other than UTF-8."""
+    is_text = content_type.startswith("text/")
+    return is_text and file.data.decode(errors="ignore").encode() != file.data

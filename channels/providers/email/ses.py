@@ -17,6 +17,7 @@ from pydantic import Field
 from channels import client, loop
 from channels.attempt import TransportError
 from channels.config import BaseUrl, Token
+from channels.hooks.decoding import json_document
 from channels.inbound import HookAnswer, HookRequest, Inbound, Undecodable
 from channels.ledger.frames import frame
 from channels.ledger.vocabulary import Category
@@ -30,7 +31,6 @@ from channels.providers.email.tracking import (
     Event,
     TrackedConfig,
     TrackedEmail,
-    decode,
 )
 from channels.response import Response
 
@@ -99,7 +99,7 @@ class Ses(TrackedEmail[SesConfig]):
 
     def receive(self, request: HookRequest) -> Inbound:
         self.verify(request)
-        match decode(request.body):
+        match json_document(request.body):
             case {"Type": "SubscriptionConfirmation", "TopicArn": str(topic), "Token": str(token)}:
                 answer = HookAnswer(200 if self._confirm(topic, token) else 503)
                 return Inbound(
@@ -110,7 +110,7 @@ class Ses(TrackedEmail[SesConfig]):
             case {"Type": "Notification", "Message": str(text)}:
                 if text.startswith("Successfully validated SNS topic"):
                     return Inbound(frames=[frame("TopicValidation")])
-                return self.read_events([decode(text)])
+                return self.read_events([json_document(text)])
             case dict(event):  # A subscription with raw message delivery.
                 return self.read_events([event])
         raise Undecodable("The body is not an SNS message.")

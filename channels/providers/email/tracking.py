@@ -5,15 +5,14 @@ from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from hmac import compare_digest
 from typing import Any, ClassVar, TypeVar
 
-import orjson
 from anymail.exceptions import AnymailError
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import Field
 
 from channels.config import Token
+from channels.hooks.decoding import json_document, require_match
 from channels.inbound import (
     Frame,
     HookRequest,
@@ -21,7 +20,6 @@ from channels.inbound import (
     OptOut,
     Receipt,
     ReceiptEvent,
-    Undecodable,
     Unverified,
 )
 from channels.ledger.frames import frame
@@ -109,7 +107,7 @@ class TrackedEmail(EmailProvider[ConfigT]):
 
     def receive(self, request: HookRequest) -> Inbound:
         self.verify(request)
-        document = decode(request.body)
+        document = json_document(request.body)
         return self.read_events(document if isinstance(document, list) else [document])
 
     def verify(self, request: HookRequest) -> None:
@@ -117,8 +115,7 @@ class TrackedEmail(EmailProvider[ConfigT]):
         if password := self.config.hook_password:
             login = b64encode(f"{HOOK_USER}:{password.get_secret_value()}".encode())
             offered = request.headers.get("authorization", "").partition(" ")[2]
-            if not compare_digest(offered.encode(errors="replace"), login):
-                raise Unverified("The password is missing or wrong.")
+            require_match(offered, login.decode())
         elif not signed:
             raise Unverified("The account has no password or key to check callbacks with.")
 
@@ -163,13 +160,6 @@ class TrackedEmail(EmailProvider[ConfigT]):
         reason = SuppressionReason.BOUNCE if hard else OPT_OUTS.get(tracked.event_type)
         if reason and address:
             yield OptOut(address, reason)
-
-
-def decode(body: bytes | str) -> Any:
-    try:
-        return orjson.loads(body)
-    except orjson.JSONDecodeError:
-        raise Undecodable("The body is not JSON.") from None
 
 
 def _without_nulls(value: Any) -> Any:

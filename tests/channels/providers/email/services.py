@@ -12,6 +12,7 @@ from tests.fixtures.providers import HOOK_URL, KEY, ProviderSuite, deliver, make
 
 ADA = "ada@example.com"
 API_KEY = "key-0123456789abcdef"
+PRICES = "价格".encode("gb18030")
 ECHO = {"notify_key": KEY}
 LOGIN = {"authorization": "Basic " + base64.b64encode(b"notify:hook-password").decode()}
 
@@ -67,7 +68,7 @@ class EmailServiceSuite(ProviderSuite):
         }
         files = [
             File("logo.png", "image/png", b"PNG", "logo"),
-            File("prices.csv", "text/csv", "价格".encode("gb18030")),
+            File("prices.csv", "text/csv", PRICES),
         ]
         message = self.message(
             content=content, attachments=files, unsubscribe_url="https://e.com/u"
@@ -80,6 +81,7 @@ class EmailServiceSuite(ProviderSuite):
         expected = ["Acme, Inc.", "plain-text", "rich-text", "copy@", "hidden@", "help@", "logo"]
         expected += ["prices.csv", "<https://e.com/u>", "List-Unsubscribe=One-Click", KEY]
         assert [text for text in expected if text not in wire] == []
+        assert base64.b64encode(PRICES).decode() in wire or PRICES in service.received[0].body
 
     def test_throttling_that_names_no_time_still_waits(self, outcome_of):
         assert outcome_of(type(self.throttled)(429)).delay == 10

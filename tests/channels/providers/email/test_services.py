@@ -107,7 +107,7 @@ class TestMailgun(SignedCallbacks, EmailServiceSuite):
         assert request.path == "/v3/example.com/messages"
         if request.headers["authorization"] != basic("api", API_KEY):
             return Answer(401, "Forbidden")
-        form = request.form or {name: data.decode("latin-1") for name, _, data in request.multipart}
+        form = {n: data.decode("latin-1") for n, _, data in request.multipart} or request.form
         assert (form["to"], form["v:notify_key"]) == (ADA, KEY)
         return Answer(200, {"id": self.message_id, "message": "Queued. Thank you."})
 
