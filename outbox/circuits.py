@@ -70,10 +70,9 @@ def take_probe(account_id: int, send_timeout: float) -> bool:
     return bool(due.update(next_probe_at=Now() + timedelta(seconds=send_timeout + 1)))
 
 
-def probe_at_once(account_id: int) -> bool:
-    """Returns whether the account's circuit is open."""
+def probe_at_once(account_id: int) -> None:
     open_circuit = Circuit.objects.filter(account_id=account_id, opened_at__isnull=False)
-    return bool(open_circuit.update(next_probe_at=Now(), probes=0))
+    open_circuit.update(next_probe_at=Now(), probes=0)
 
 
 def record(evidence: Mapping[int, Evidence]) -> set[int]:

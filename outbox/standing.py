@@ -1,9 +1,12 @@
 """Reads entries that nobody holds, or whose holder is gone, so that a rule can move them."""
 
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 from uuid import UUID
 
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
@@ -11,8 +14,12 @@ from outbox.decisions import Move, Standing
 from outbox.lanes import LaneKey
 from outbox.models import Entry
 from outbox.moves import Moves
+from outbox.states import Status
+from outbox.wake import wake_after_commit
 
 BATCH = 1000
+
+logger = logging.getLogger(__name__)
 
 _LANE_COLUMNS = [f"lane__{name}" for name in LaneKey._fields]
 
@@ -49,3 +56,29 @@ def lock(entries: QuerySet[Entry], *, wait: bool = False, limit: int = BATCH) ->
         )
         for failing_for, *columns in rows[:limit]
     ]
+
+
+def move_all(
+    entries: Sequence[StoredEntry], decide: Callable[[StoredEntry], Move], **facts: Any
+) -> int:
+    """Move locked entries, and wake the queues of those that are pending again.
+
+    An entry that cannot be moved is logged and holds up no other. Returns how many moved.
+    """
+    try:
+        with transaction.atomic():
+            moves, queues = Moves(), set()
+            for entry in entries:
+                move = decide(entry)
+                entry.move(moves, move, **facts)
+                if move.status == Status.PENDING:
+                    queues.add(entry.lane.queue)
+            wake_after_commit(queues)
+            return len(moves.write())
+    except (InterfaceError, OperationalError):
+        raise
+    except Exception:
+        if len(entries) > 1:
+            return sum(move_all([entry], decide, **facts) for entry in entries)
+        logger.exception("Entry %s could not be moved.", entries[0].id)
+        return 0

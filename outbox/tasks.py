@@ -1,0 +1,55 @@
+"""Celery's doors into the outbox. Each only wakes it, and is safe to lose or to run twice."""
+
+from typing import Any
+
+from celery import shared_task
+from celery.signals import worker_ready, worker_shutting_down
+
+from core.redis import try_redis
+from outbox.erasing import erase_overlooked
+from outbox.stopping import continue_stopping
+from outbox.upkeep.scan import for_each_app, repeat_alone, scan_outbox
+from outbox.upkeep.tidying import delete_disposable, expire_waiting
+from outbox.upkeep.unconfirmed import settle_unconfirmed
+from outbox.wake import publish
+from outbox.worker.drain import drain_queue
+from outbox.worker.shutdown import shutdown
+from outbox.worker.watchdog import start_watchdog
+
+BULK_QUEUE = "bulk"
+
+
+@shared_task
+def drain(queue: str) -> None:
+    drain_queue(queue)
+
+
+@shared_task
+def scan() -> None:
+    """Every second. What may be slow goes to the bulk queue, so that no tick waits for it."""
+    chores = scan_outbox()
+    if app_ids := chores.apps_with_unconfirmed:
+        try_redis(lambda _: publish(sweep_unconfirmed.name, BULK_QUEUE, app_ids))
+    if chores.untidy:
+        try_redis(lambda _: publish(tidy.name, BULK_QUEUE))
+
+
+@shared_task(queue=BULK_QUEUE)
+def sweep_unconfirmed(app_ids: list[int]) -> None:
+    for_each_app(settle_unconfirmed, app_ids)
+
+
+@shared_task(queue=BULK_QUEUE)
+def tidy() -> None:
+    for step in (continue_stopping, expire_waiting, erase_overlooked, delete_disposable):
+        repeat_alone(step)
+
+
+@worker_ready.connect
+def _watch_for_stalls(**_: Any) -> None:
+    start_watchdog()
+
+
+@worker_shutting_down.connect
+def _finish_sends(**_: Any) -> None:
+    shutdown.begin()

@@ -1,0 +1,1 @@
+"""What beat has done for the outbox: retries, lost leases, unconfirmed sends, tidying."""

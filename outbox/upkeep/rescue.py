@@ -1,0 +1,68 @@
+"""Puts entries back in their lanes: those whose worker is gone, and those due for a retry."""
+
+import logging
+
+from django.db.models.functions import Now
+
+from channels.vocabulary import OnUnknown
+from core.models import App
+from core.revision import current_apps
+from outbox import circuits, decisions, standing
+from outbox.availability import accounts_by_id
+from outbox.circuits import Trouble
+from outbox.decisions import WORKER_LOST, Move
+from outbox.models import Attempt, Entry
+from outbox.policy import policy_of
+from outbox.standing import StoredEntry
+from outbox.states import Status
+from outbox.transactions import short_transaction
+from outbox.vocabulary import AttemptOutcome
+
+logger = logging.getLogger(__name__)
+
+
+def free_lost_leases() -> bool:
+    """One batch. Returns whether more may be left."""
+    with short_transaction():
+        entries = standing.lock(
+            Entry.objects.filter(lease_token__isnull=False, leased_until__lte=Now())
+        )
+        apps = current_apps(entry.lane.app_id for entry in entries)
+        Attempt.objects.bulk_create(
+            Attempt(
+                entry_id=entry.id,
+                account_id=entry.account_id,
+                outcome=AttemptOutcome.LEASE_LOST,
+                error=WORKER_LOST,
+            )
+            for entry in entries
+        )
+
+        def decide(entry: StoredEntry) -> Move:
+            move = decisions.after_lost_lease(entry, on_unknown(apps[entry.lane.app_id], entry))
+            return decisions.without_second_try(entry.durability, move)
+
+        moved = standing.move_all(entries, decide, tried=True)
+    if moved:
+        logger.warning("The leases of %d entries ran out with their worker.", moved)
+    return moved == standing.BATCH
+
+
+def retry_failed(app: App) -> bool:
+    """One batch of the app's failed entries whose wait is over. Returns as `free_lost_leases`."""
+    policy = policy_of(app)
+    due = Entry.objects.filter(app=app, status=Status.FAILED, due_at__lte=Now())
+    with short_transaction():
+        down = {pk for pk, state in circuits.troubles().items() if state is not Trouble.THROTTLED}
+        moved = standing.move_all(
+            standing.lock(due.order_by("due_at")),
+            lambda entry: decisions.after_backoff(
+                entry, policy, account_down=entry.account_id in down
+            ),
+        )
+    return moved == standing.BATCH
+
+
+def on_unknown(app: App, entry: StoredEntry) -> str:
+    account = accounts_by_id(app).get(entry.account_id or 0)
+    return account.on_unknown if account else OnUnknown.RESEND

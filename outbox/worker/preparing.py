@@ -1,0 +1,80 @@
+"""Turns a claim into jobs for the event loop. Every entry ends up in a job or in a result."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db import InterfaceError, OperationalError
+
+from channels import capture
+from channels.accounts import sender_for
+from channels.message import Message
+from channels.outcomes import Accepted, Concern, RetryLater, Skipped
+from core.errors import Unavailable
+from outbox.claimed import ClaimedEntry
+from outbox.decisions import Move
+from outbox.models import PartReceipt
+from outbox.policy import policy_of
+from outbox.worker.composing import compose
+from outbox.worker.results import Job, Result
+from outbox.worker.screening import last_objections, screen
+
+# The database or the render helper is away. That is no fault of any entry.
+OUTAGES = (InterfaceError, OperationalError, Unavailable)
+
+logger = logging.getLogger(__name__)
+
+
+def prepare(entries: Sequence[ClaimedEntry]) -> list[Job | Result]:
+    """An entry that raises fails alone. Only an outage raises from here."""
+    try:
+        return _prepare(entries)
+    except OUTAGES:
+        raise
+    except Exception as error:
+        if len(entries) > 1:
+            return [item for entry in entries for item in prepare([entry])]
+        logger.exception("Entry %s could not be prepared.", entries[0].id)
+        problem = f"The message could not be prepared: {type(error).__name__}."
+        return [Result(entries[0], RetryLater(problem, concerns=Concern.ADDRESS))]
+
+
+def _prepare(entries: Sequence[ClaimedEntry]) -> list[Job | Result]:
+    cleared, results = screen(entries)
+    earlier = _accepted_parts([entry.id for entry, _ in cleared if entry.tried])
+    ready = [
+        Result(entry, move=message)
+        if isinstance(message, Move)
+        else _split(entry, message, earlier.get(entry.id, {}))
+        for entry, message in compose(cleared)
+    ]
+    if objections := last_objections([item.entry for item in ready]):
+        ready = [
+            Result(item.entry, move=move)
+            if (move := objections.get(item.entry.notification_id))
+            else item
+            for item in ready
+        ]
+    return [*results, *ready]
+
+
+def _split(entry: ClaimedEntry, message: Message, accepted: dict[int, Accepted]) -> Job | Result:
+    if entry.account is None or capture.applies(entry.app, entry.account, message):
+        return Result(entry, Accepted(), captured=message)
+    sender = sender_for(entry.account)
+    if not message.address and sender.provider.needs_address:
+        return Result(entry, Skipped("no_address"))
+    parts = sender.split(message)
+    if not isinstance(parts, list):
+        return Result(entry, parts)
+    policy = policy_of(entry.app)
+    start_by = entry.lease.asked_at + policy.lease_seconds - policy.send_timeout_seconds
+    return Job(entry, sender, parts, accepted, policy.send_timeout_seconds, start_by)
+
+
+def _accepted_parts(entry_ids: Sequence[int]) -> dict[int, dict[int, Accepted]]:
+    accepted: dict[int, dict[int, Accepted]] = defaultdict(dict)
+    if entry_ids:
+        for receipt in PartReceipt.objects.filter(entry_id__in=entry_ids, success=True):
+            accepted[receipt.entry_id][receipt.sequence] = Accepted(receipt.platform_msg_id)
+    return accepted

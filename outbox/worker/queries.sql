@@ -1,0 +1,92 @@
+-- name: claim
+-- Takes each lane's quota from entry_waiting, starting where its last claim ended: the index
+-- entries of rows already sent stay behind for as long as any old snapshot is open.
+WITH shares AS (
+    SELECT * FROM json_to_recordset(%(shares)s) AS share (
+        lane_id bigint, due_at timestamptz, id bigint, quota int, account_id bigint,
+        lease_seconds int
+    )
+), picked AS MATERIALIZED (
+    SELECT next.id
+      FROM shares,
+           LATERAL (
+               SELECT id FROM outbox_entry AS entry
+                WHERE status = 'pending' AND lease_token IS NULL
+                  AND channel = %(channel)s AND lane_id = shares.lane_id
+                  AND (due_at, id) >= (shares.due_at, shares.id)
+                  AND due_at <= statement_timestamp()
+                  AND (order_key IS NULL OR NOT EXISTS (
+                      SELECT FROM outbox_entry AS earlier
+                       WHERE earlier.order_key = entry.order_key AND earlier.id < entry.id
+                         AND earlier.status IN ('pending', 'failed')
+                         AND (earlier.status = 'pending' AND earlier.due_at <= statement_timestamp()
+                              OR earlier.first_tried_at > statement_timestamp() - %(order_hold)s)
+                  ))
+                ORDER BY due_at, id
+                LIMIT shares.quota
+                  FOR UPDATE SKIP LOCKED
+           ) AS next
+)
+UPDATE outbox_entry AS entry
+   SET lease_token = %(token)s,
+       leased_until = statement_timestamp() + shares.lease_seconds * interval '1 s',
+       account_id = shares.account_id,
+       -- An edit reaches an entry only before its first try.
+       snapshot_id = coalesce(
+           (SELECT edited_snapshot_id FROM core_notification
+             WHERE id = entry.notification_id AND entry.first_tried_at IS NULL),
+           entry.snapshot_id
+       )
+  FROM shares
+ WHERE entry.id = ANY(ARRAY(SELECT id FROM picked)) AND shares.lane_id = entry.lane_id
+RETURNING entry.due_at, entry.id, entry.lane_id, statement_timestamp(), notification_id,
+          snapshot_id, recipient_id, address, destination::json, "values"::json,
+          idempotency_key::text, type, durability, reason, retry_count, lost_leases,
+          coalesce(date_part('epoch', statement_timestamp() - first_failed_at), 0),
+          first_tried_at IS NOT NULL, created_at, expires_at;
+
+-- name: lock_account
+-- Held to the end of the claim's transaction, so that two workers cannot both see the same room.
+SELECT pg_try_advisory_xact_lock(%(key)s);
+
+-- name: count_live_leases
+SELECT count(*) FROM outbox_entry
+ WHERE lease_token IS NOT NULL AND leased_until > statement_timestamp()
+   AND account_id = %(account_id)s;
+
+-- name: held_notifications
+-- The last look before a send.
+SELECT id, recalled_at IS NOT NULL, cancelled_at IS NOT NULL
+  FROM core_notification
+ WHERE id = ANY(%(ids)s::bigint[]) AND coalesce(recalled_at, cancelled_at, paused_at) IS NOT NULL;
+
+-- name: record_attempts
+INSERT INTO outbox_attempt (entry_id, account_id, at, outcome, error, duration_ms)
+SELECT entry_id, account_id, statement_timestamp() - age * interval '1 s', outcome, error,
+       duration_ms
+  FROM json_to_recordset(%(rows)s) AS attempt (
+           entry_id bigint, account_id bigint, age float8, outcome text, error text,
+           duration_ms int
+       );
+
+-- name: record_parts
+-- A part that once went out stays so, whatever a later or a late try reports.
+INSERT INTO outbox_partreceipt AS stored (
+    entry_id, sequence, part_type, success, platform_msg_id, topic_id, reply_target_id
+)
+SELECT *
+  FROM json_to_recordset(%(rows)s) AS part (
+           entry_id bigint, sequence smallint, part_type text, success boolean,
+           platform_msg_id text, topic_id text, reply_target_id text
+       )
+    ON CONFLICT (entry_id, sequence) DO UPDATE
+   SET success = excluded.success, platform_msg_id = excluded.platform_msg_id
+ WHERE NOT stored.success;
+
+-- name: mark_attempts_late
+-- The newest attempt of each, which this transaction has just recorded.
+UPDATE outbox_attempt SET late = true
+ WHERE id = ANY(ARRAY(
+           SELECT max(id) FROM outbox_attempt
+            WHERE entry_id = ANY(%(ids)s::bigint[]) GROUP BY entry_id
+       ));

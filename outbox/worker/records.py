@@ -1,0 +1,74 @@
+"""What is kept of a try: the entry's own facts, its attempt, and a receipt for each part."""
+
+from typing import Any
+
+from channels import outcomes
+from channels.outcomes import Accepted, Failure, Unknown
+from core.vocabulary import Channel
+from outbox.vocabulary import AttemptOutcome
+from outbox.worker.results import Job, Result
+
+Row = dict[str, Any]
+
+OUTCOME_NAMES = {
+    outcomes.Accepted: AttemptOutcome.ACCEPTED,
+    outcomes.RetryLater: AttemptOutcome.RETRY_LATER,
+    outcomes.Rejected: AttemptOutcome.REJECTED,
+    outcomes.AddressDead: AttemptOutcome.ADDRESS_DEAD,
+    outcomes.AccountFault: AttemptOutcome.ACCOUNT_FAULT,
+    outcomes.Unknown: AttemptOutcome.UNKNOWN,
+    outcomes.Skipped: AttemptOutcome.SKIPPED,
+}
+
+
+def entry_facts(result: Result) -> Row:
+    """Columns for the `move` statement."""
+    job, outcome = result.job, result.outcome
+    facts: Row = {"address": result.entry.address, "tried": bool(job or outcome)}
+    if isinstance(outcome, Accepted):
+        facts["message_id"] = outcome.message_id or None
+    if isinstance(outcome, Accepted | Unknown):
+        facts["request_id"] = outcome.request_id or None
+    if job:
+        reasons = [shown.degraded_reason for shown in (*job.parts, *job.accepted.values())]
+        if any(reasons):
+            facts["degraded_reason"] = "; ".join(dict.fromkeys(filter(None, reasons)))
+        if len(job.parts) > 1 and not isinstance(outcome, Accepted):
+            facts |= _how_far_it_got(job)
+    return facts
+
+
+def attempt_row(result: Result, outcome: outcomes.Outcome, now: float) -> Row:
+    return {
+        "entry_id": result.entry.id,
+        "account_id": result.entry.account_id,
+        "age": now - (result.started_at or now),
+        "outcome": OUTCOME_NAMES[type(outcome)],
+        "error": outcome.error if isinstance(outcome, Failure) else "",
+        "duration_ms": round(result.duration * 1000),
+    }
+
+
+def part_rows(job: Job) -> list[Row]:
+    if len(job.parts) == 1 and job.entry.channel != Channel.CHAT:
+        return []
+    destination = job.entry.destination or {}
+    return [
+        {
+            "entry_id": job.entry.id,
+            "sequence": part.sequence,
+            "part_type": part.type,
+            "success": part.sequence in job.accepted,
+            "platform_msg_id": job.accepted.get(part.sequence, Accepted()).message_id,
+            "topic_id": destination.get("thread") or "",
+            "reply_target_id": destination.get("reply_to") or "",
+        }
+        for part in job.parts
+    ]
+
+
+def _how_far_it_got(job: Job) -> Row:
+    chunks = [part.sequence for part in job.parts if part.type == "text"]
+    missing = [number for number, sequence in enumerate(chunks) if sequence not in job.accepted]
+    cut_off = bool(missing) and missing[0] > 0
+    return {"partial": bool(job.accepted), "aborted_at": missing[0] if cut_off else None}

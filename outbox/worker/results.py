@@ -1,0 +1,37 @@
+"""What a drain passes along: the job that sends an entry, and the result to write back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from channels.message import Message, Part
+from channels.outcomes import Accepted, Outcome
+from channels.sender import Sender
+from outbox.claimed import ClaimedEntry
+from outbox.decisions import RELEASED, Move
+
+
+@dataclass(slots=True)
+class Job:
+    entry: ClaimedEntry
+    sender: Sender
+    parts: Sequence[Part]
+    accepted: dict[int, Accepted]  # By sequence. It starts with the parts of earlier tries.
+    timeout: float  # For each part.
+    start_by: float  # By `time.monotonic`: the lease cannot cover a part that starts later.
+
+
+@dataclass(slots=True)
+class Result:
+    entry: ClaimedEntry
+    outcome: Outcome | None = None
+    move: Move = RELEASED  # What happens where there is no outcome, since nothing was tried.
+    job: Job | None = None  # Set once a provider has been called.
+    captured: Message | None = None
+    started_at: float = 0.0  # By `time.monotonic`.
+    duration: float = 0.0
+
+    @property
+    def changes_offers(self) -> bool:
+        """Whether writing it may open or shut a lane, or put an entry behind a claim's place."""
+        lane = self.entry.lane
+        return lane.ordered or self.entry.probe or not isinstance(self.outcome, Accepted)

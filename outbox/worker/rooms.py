@@ -1,0 +1,99 @@
+"""How many entries one claim may take, under each of the limits that apply to its lanes."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+
+from channels.accounts import sender_for
+from channels.models import Account
+from core.sql import Queries
+from outbox import circuits
+from outbox.heads import Rate
+from outbox.lanes import stable_hash
+from outbox.policy import policy_of
+from outbox.vocabulary import Source
+from outbox.worker import windows
+from outbox.worker.offers import Offer
+from outbox.worker.windows import Permit
+
+# Of an account's slots, one in this many is kept from bulk work, so a single send finds room.
+RESERVE = 8
+CONTENDED_SECONDS = 0.02
+SUSPECT = "suspect"
+
+queries = Queries(__file__)
+
+
+class Rooms:
+    """Lives for one claim, inside its transaction. Call `close` whatever happens."""
+
+    def __init__(self, slots: int, held: Counter[int | None], suspect_allowed: bool) -> None:
+        self._slots = slots
+        self._held = held
+        self._permits: dict[Hashable, list[Permit]] = {}
+        self.room: dict[Hashable, int] = {SUSPECT: int(suspect_allowed)}
+        self.retry_in: float | None = None  # When a limit that is spent may have room again.
+
+    def limits_of(self, offer: Offer) -> list[Hashable]:
+        """The limits that this lane draws on, each of them now a key of `room`."""
+        lane, own = offer.lane, ("account", offer.account_id)
+        if own not in self.room:
+            share, held = self._share(offer.account), self._held[offer.account_id]
+            self.room[own] = self._apply_account_limits(own, offer, max(share - held, 0))
+            self.room["bulk", offer.account_id] = max(share - share // RESERVE - held, 0)
+        limits: list[Hashable] = [own]
+        if lane.source != Source.SINGLE:
+            limits.append(("bulk", offer.account_id))
+        if lane.isolated:
+            limits.append(SUSPECT)
+        if offer.pace:
+            pace = f"broadcast:{lane.broadcast_id}:{lane.channel}"
+            if pace not in self.room:
+                self.room[pace] = self._take_permits(pace, pace, offer.pace, self.room[own])
+            limits.append(pace)
+        return limits
+
+    def use(self, limits: Iterable[Hashable]) -> list[Permit]:
+        """The permits for one claimed entry."""
+        return [self._permits[limit].pop() for limit in limits if limit in self._permits]
+
+    def close(self) -> None:
+        windows.give_back(permit for unused in self._permits.values() for permit in unused)
+
+    def _share(self, account: Account | None) -> int:
+        """Half of what other accounts leave, so any number can hang and the next still sends."""
+        others = self._held.total() - self._held[account.pk if account else None]
+        share = (self._slots - others + 1) // 2
+        pool = sender_for(account).provider.max_in_flight if account else None
+        return min(share, pool or share)
+
+    def _apply_account_limits(self, limit: Hashable, offer: Offer, room: int) -> int:
+        account = offer.account
+        if account is None:
+            return room
+        if room and account.concurrency:
+            room = min(room, self._free_leases(account.pk, account.concurrency))
+        if room and account.rate_count and account.rate_per_seconds:
+            rate = Rate(account.rate_count, account.rate_per_seconds)
+            room = self._take_permits(limit, f"account:{account.pk}", rate, room)
+        if room and offer.probe:
+            room = int(circuits.take_probe(account.pk, policy_of(offer.app).send_timeout_seconds))
+        return room
+
+    def _free_leases(self, account_id: int, concurrency: int) -> int:
+        if queries.column("lock_account", key=stable_hash("concurrency", account_id)) != [True]:
+            self._retry_in(CONTENDED_SECONDS)
+            return 0
+        live: int = queries.column("count_live_leases", account_id=account_id)[0]
+        return max(concurrency - live, 0)
+
+    def _take_permits(self, limit: Hashable, subject: str, rate: Rate, wanted: int) -> int:
+        if not wanted:
+            return 0
+        permits, next_in = windows.take(subject, rate, wanted)
+        self._permits[limit] = permits
+        if len(permits) < wanted and next_in is not None:
+            self._retry_in(next_in)
+        return len(permits)
+
+    def _retry_in(self, seconds: float) -> None:
+        self.retry_in = seconds if self.retry_in is None else min(seconds, self.retry_in)

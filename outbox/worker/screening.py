@@ -1,0 +1,86 @@
+"""Decides which claimed entries go out now: the outbox's own checks, then the gate."""
+
+from collections.abc import Sequence
+
+from channels import capture
+from core.models import Notification
+from core.sql import Queries, as_array
+from core.vocabulary import Durability
+from outbox import gate
+from outbox.claimed import ClaimedEntry
+from outbox.decisions import EXPIRED, Move
+from outbox.gate import Defer, Send, Suppress, Verdict
+from outbox.states import Reason, Status
+from outbox.vocabulary import Kind
+from outbox.worker.results import Result
+
+RECALLED = Move(Status.CANCELLED, Reason.RECALLED)
+CANCELLED = Move(Status.CANCELLED, Reason.CANCELLED)
+PAUSED = Move(Status.PENDING, wait=1)
+NO_ACCOUNT = Move(Status.SUPPRESSED, Reason.NO_ACCOUNT)
+
+queries = Queries(__file__)
+
+Cleared = tuple[ClaimedEntry, Send]
+
+
+def screen(entries: Sequence[ClaimedEntry]) -> tuple[list[Cleared], list[Result]]:
+    """The entries to send, and the results of all the others."""
+    headers = Notification.objects.defer("skipped").in_bulk(
+        {entry.notification_id for entry in entries if entry.notification_id}
+    )
+    results: list[Result] = []
+    messages: list[ClaimedEntry] = []
+    verdicts: list[tuple[ClaimedEntry, Verdict]] = []
+    for entry in entries:
+        entry.header = headers.get(entry.notification_id)
+        if entry.lane.kind == Kind.EVENT:
+            verdicts.append((entry, Send()))
+        elif move := _own_objection(entry):
+            results.append(Result(entry, move=move))
+        else:
+            messages.append(entry)
+    verdicts += zip(messages, gate.ask(messages), strict=True)
+
+    cleared = []
+    for entry, verdict in verdicts:
+        if move := _follow(entry, verdict):
+            results.append(Result(entry, move=move))
+        elif isinstance(verdict, Send):
+            cleared.append((entry, verdict))
+    return cleared, results
+
+
+def last_objections(entries: Sequence[ClaimedEntry]) -> dict[int | None, Move]:
+    """By notification: those recalled, cancelled or paused while their entries were prepared."""
+    ids = {entry.notification_id for entry in entries if entry.notification_id}
+    rows = queries.rows("held_notifications", ids=as_array(ids)) if ids else []
+    return {
+        notification_id: RECALLED if recalled else CANCELLED if cancelled else PAUSED
+        for notification_id, recalled, cancelled in rows
+    }
+
+
+def _own_objection(entry: ClaimedEntry) -> Move | None:
+    header = entry.header
+    if header is None or header.recalled_at:
+        return RECALLED
+    if header.cancelled_at:
+        return CANCELLED
+    if entry.expires_at and entry.expires_at <= entry.lease.taken_at:
+        return EXPIRED
+    return PAUSED if header.paused_at else None
+
+
+def _follow(entry: ClaimedEntry, verdict: Verdict) -> Move | None:
+    match verdict:
+        case Send(_, address, account_id):
+            entry.address = address or entry.address
+            if account_id not in (None, entry.account_id) and not entry.lane.pinned:
+                # The other account's limits have not been asked, so it must be claimed anew.
+                return Move(Status.PENDING, lane=entry.lane.pinned_to(account_id))
+            return None if entry.account or capture.is_on(entry.app) else NO_ACCOUNT
+        case Defer(until, reason) if entry.durability != Durability.NONE:
+            return Move(Status.PENDING, reason, until=until)
+        case Defer(reason=reason) | Suppress(reason):
+            return Move(Status.SUPPRESSED, reason)
