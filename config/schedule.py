@@ -12,6 +12,8 @@ HOUR = 3600
 def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
     ticks: list[tuple[str, float, str]] = [
         # Task, seconds between runs, queue.
+        ("outbox.tasks.scan", 1, CONTROL_QUEUE),
+        ("outbox.tasks.tidy", 15, BULK_QUEUE),
         ("core.tasks.forget_old_keys", HOUR, BULK_QUEUE),
         ("channels.tasks.forget_old_captures", HOUR, BULK_QUEUE),
         ("notify.imports.tasks.wake_due_imports", 5, CONTROL_QUEUE),

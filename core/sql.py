@@ -1,7 +1,7 @@
 """Runs the named statements of a `.sql` file on Django's connection."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -52,6 +52,11 @@ class Queries:
 def as_json(value: Any) -> str:
     """A parameter for `json_to_recordset(%(rows)s)`, the cheapest way to pass many rows."""
     return orjson.dumps(value).decode()
+
+
+def as_array(ids: Iterable[int]) -> str:
+    """A parameter for `%(ids)s::bigint[]`. The driver's own way with a list is far slower."""
+    return "{" + ",".join(map(str, ids)) + "}"
 
 
 def database_now() -> datetime:

@@ -10,3 +10,4 @@ class OutboxConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("outbox.operating.tasks")  # Also connects the receiver of receipts.
+        import_module("outbox.account_edits")

@@ -34,12 +34,12 @@ def scan() -> None:
         try_redis(lambda _: publish(tidy.name, BULK_QUEUE))
 
 
-@shared_task(queue=BULK_QUEUE)
+@shared_task
 def sweep_unconfirmed(app_ids: list[int]) -> None:
     for_each_app(settle_unconfirmed, app_ids)
 
 
-@shared_task(queue=BULK_QUEUE)
+@shared_task
 def tidy() -> None:
     for step in (continue_stopping, expire_waiting, erase_overlooked, delete_disposable):
         repeat_alone(step)
