@@ -1,6 +1,8 @@
 import pytest
 
+from channels import registry
 from outbox.gate import Send
+from tests.outbox.scripted import Script, Scripted
 
 
 @pytest.fixture(autouse=True)
@@ -17,3 +19,11 @@ def webhook(make_account, receiver):
 @pytest.fixture
 def smtp(make_account, smtp_server):
     return make_account("smtp", smtp_server.config)
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Installs the provider `scripted`, and returns what steers it."""
+    monkeypatch.setitem(registry._paths(), "scripted", "tests.outbox.scripted:Scripted")
+    monkeypatch.setattr(Scripted, "script", Script())
+    return Scripted.script

@@ -1,0 +1,58 @@
+"""A drain taken apart, so that a test can stop a worker between any two of its steps."""
+
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from django.db import connection
+
+from outbox.worker.claims import Claimer
+from outbox.worker.drain import Drain
+from outbox.worker.flights import Flights
+from outbox.worker.preparing import prepare
+from outbox.worker.results import Job, Result
+
+
+def claim(queue="webhook", held=()):
+    claimer = Claimer(queue)
+    claimer.look()
+    return claimer.claim(Counter(held), suspect_allowed=True).entries
+
+
+def send(entries):
+    """The results of claimed entries, not yet written back."""
+    return fly(prepare(entries))
+
+
+def fly(prepared):
+    bell = threading.Event()
+    flights = Flights(bell)
+    flights.launch([item for item in prepared if isinstance(item, Job)])
+    results = [item for item in prepared if isinstance(item, Result)]
+    while len(results) < len(prepared):
+        assert bell.wait(15)
+        bell.clear()
+        results += flights.collect()
+    return results
+
+
+@contextmanager
+def in_threads(*calls):
+    """Each call with a database connection of its own; the block's end waits for them."""
+
+    def run(call):
+        try:
+            call()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(calls)) as threads:
+        futures = [threads.submit(run, call) for call in calls]
+        yield
+        for future in futures:
+            future.result(30)
+
+
+def workers(count, queue="webhook"):
+    return in_threads(*(Drain(queue).run for _ in range(count)))

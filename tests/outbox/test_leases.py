@@ -1,0 +1,180 @@
+"""Workers that die or freeze between any two steps."""
+
+import time
+
+import pytest
+from django.db import OperationalError
+
+from channels.inbound import Receipt, ReceiptEvent
+from channels.signals import receipts_arrived
+from outbox.models import Attempt
+from outbox.upkeep.scan import scan_outbox
+from outbox.worker import drain, settling
+from outbox.worker.preparing import prepare
+from outbox.worker.settling import settle
+from tests.fixtures.receivers import Answer
+from tests.outbox.rows import fresh, keys_at, keys_of, outcomes, state, statuses
+from tests.outbox.steps import claim, fly, in_threads, send, workers
+
+
+def test_a_crash_before_the_send_delays_it_until_the_lease_runs_out(
+    webhook, receiver, make_entry, deliver, pass_time
+):
+    entry = make_entry()
+    claim()
+
+    deliver()
+    assert receiver.received == []
+    pass_time(31)
+    deliver()
+
+    assert keys_at(receiver) == keys_of([entry])
+    assert outcomes(entry) == ["lease_lost", "accepted"]
+    assert fresh(entry).retry_count == 0
+
+
+def test_a_crash_before_the_write_back_repeats_the_same_key(
+    webhook, receiver, make_entry, deliver, pass_time
+):
+    entry = make_entry()
+    send(claim())
+
+    pass_time(31)
+    deliver()
+
+    assert keys_at(receiver) == keys_of([entry, entry])
+    assert fresh(entry).status == "sent"
+
+
+def test_a_lost_sms_is_held_at_once_and_a_late_acceptance_settles_it(
+    script, make_account, make_entry, deliver, pass_time
+):
+    make_account("scripted")
+    entry = make_entry("sms")
+    frozen = send(claim("sms"))
+    pass_time(31)
+    deliver()
+    assert state(entry) == ("dead", "unconfirmed")
+
+    settle(frozen)
+
+    assert state(entry) == ("sent", "")
+    assert len(script.sent) == 1
+
+
+@pytest.mark.parametrize(("late", "newer", "status"), [(503, 200, "sent"), (200, 400, "dead")])
+def test_a_late_write_back_overwrites_no_newer_result(
+    late, newer, status, webhook, receiver, make_entry, deliver, pass_time, caplog
+):
+    receiver.script(Answer(late), Answer(newer))
+    entry = make_entry()
+    frozen = send(claim())
+    pass_time(31)
+    deliver()
+    settled = fresh(entry)
+
+    settle(frozen)
+
+    assert (fresh(entry).status, fresh(entry).version) == (status, settled.version)
+    assert list(Attempt.objects.order_by("pk").values_list("late", flat=True)) == [0, 0, 1]
+    assert f"after their leases had run out, for entries [{entry.pk}]" in caplog.text
+
+
+def test_a_late_write_back_leaves_the_next_workers_lease_alone(
+    webhook, make_entry, tick, pass_time
+):
+    entry = make_entry()
+    frozen = send(claim())
+    pass_time(31)
+    tick()
+    [taken_again] = claim()
+
+    settle(frozen)
+
+    assert fresh(entry).lease_token == taken_again.lease.token
+
+
+def test_a_receipt_that_overtakes_the_write_back_stands(script, make_account, make_entry):
+    account = make_account("scripted")
+    entry = make_entry("sms")
+    results = send(claim("sms"))
+    receipt = Receipt(event=ReceiptEvent.DELIVERED, key=str(entry.idempotency_key))
+    receipts_arrived.send(None, account=account, receipts=[receipt])
+
+    settle(results)
+
+    entry = fresh(entry)
+    assert (entry.status, entry.channel_msg_id) == ("delivered", f"id-{entry.idempotency_key}")
+    assert not Attempt.objects.filter(late=True).exists()
+
+
+def test_a_worker_starts_no_send_that_its_lease_cannot_cover(webhook, receiver, make_entry):
+    entry = make_entry()
+    [job] = prepare(claim())
+    assert 15 < job.start_by - time.monotonic() <= 20
+    job.start_by -= 20
+
+    settle(fly([job]))
+
+    assert receiver.received == []
+    entry = fresh(entry)
+    assert (entry.status, entry.lease_token, entry.first_tried_at) == ("pending", None, None)
+
+
+def test_an_entry_that_keeps_crashing_workers_dies_and_its_neighbours_get_through(
+    webhook, make_entries, tick, pass_time
+):
+    _, poison, *_ = make_entries(5)
+    claims = []
+
+    while entries := claim():
+        claims.append(len(entries))
+        if poison.pk in [entry.id for entry in entries]:
+            pass_time(31)
+            tick()
+        else:
+            settle(send(entries))
+
+    assert claims == [5, 5] + [1] * 7
+    assert state(poison) == ("dead", "worker_lost")
+    assert statuses() == {"sent": 4, "dead": 1}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_racing_scans_and_workers_send_each_entry_once(
+    webhook, receiver, make_entries, pass_time, configure
+):
+    configure(delivery_slots=16)
+    entries = make_entries(100)
+    claim()
+    pass_time(31)
+
+    with in_threads(scan_outbox, scan_outbox):
+        pass
+    with workers(3):
+        pass
+
+    assert sorted(keys_at(receiver)) == sorted(keys_of(entries))
+    assert Attempt.objects.filter(outcome="lease_lost").count() == 8
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("step", ["prepare", "_write"])
+def test_a_drain_waits_out_the_database_and_repeats_nothing(
+    step, webhook, receiver, make_entries, deliver, monkeypatch
+):
+    module = drain if step == "prepare" else settling
+    working = getattr(module, step)
+
+    def fail_once(_):
+        monkeypatch.setattr(module, step, working)
+        raise OperationalError("The server closed the connection.")
+
+    monkeypatch.setattr(module, step, fail_once)
+    monkeypatch.setattr(drain, "REST_SECONDS", 0)
+    make_entries(3)
+
+    deliver()
+
+    assert statuses() == {"sent": 3}
+    assert len(receiver.received) == Attempt.objects.count() == 3

@@ -1,0 +1,87 @@
+import pytest
+
+from config.launcher.ports import free_port
+from core import redis
+from outbox.gate import Suppress
+from outbox.models import Entry, Pace
+from outbox.worker.settling import settle
+from tests.outbox.rows import statuses
+from tests.outbox.steps import claim, in_threads, send, workers
+
+
+@pytest.fixture
+def limited(make_account, receiver):
+    return lambda **limits: make_account("webhook", {"url": receiver.url}, **limits)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_four_workers_keep_to_one_rate_limit_and_use_it(limited, receiver, make_entries):
+    limited(rate_count=10, rate_per_seconds=1)
+    make_entries(30)
+
+    while statuses()["pending"]:  # As the scan would, for a worker that found nothing to do.
+        with workers(4):
+            pass
+
+    times = sorted(request.at for request in receiver.received)
+    assert len(times) == 30
+    assert all(later - earlier >= 1 for earlier, later in zip(times, times[10:], strict=False))
+    assert not Entry.objects.exclude(retry_count=0).exists()
+
+
+def test_a_spent_limit_is_known_before_the_claim(limited, make_entries):
+    limited(rate_count=5, rate_per_seconds=60)
+    make_entries(3)
+    settle(send(claim()))
+    make_entries(10)
+
+    assert [len(claim()), len(claim())] == [2, 0]
+
+
+def test_an_entry_that_is_not_sent_gives_its_permit_back(limited, make_entries, set_gate, deliver):
+    limited(rate_count=2, rate_per_seconds=60)
+    make_entries(7)
+    set_gate(lambda entry: Suppress("preference"))
+
+    deliver()
+
+    assert statuses() == {"suppressed": 7}
+
+
+def test_only_a_limited_account_waits_while_redis_is_down(
+    limited, make_entries, configure, deliver
+):
+    counted, free = limited(code="a", rate_count=5, rate_per_seconds=1), limited(code="b")
+    make_entries(2, account_id=counted.pk)
+    make_entries(3, account_id=free.pk)
+    configure(redis_url=f"redis://127.0.0.1:{free_port()}")
+
+    try:
+        deliver()
+    finally:
+        redis.stop_resting()
+
+    assert statuses() == {"pending": 2, "sent": 3}
+
+
+def test_a_broadcast_keeps_its_own_pace(webhook, make_entries, make_entry, deliver):
+    first, *_ = make_entries(10, source="broadcast")
+    Pace.objects.create(notification=first.notification, count=4, per_seconds=60)
+    make_entry()
+
+    deliver()
+
+    assert statuses() == {"sent": 5, "pending": 6}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_concurrency_counts_the_live_leases_of_all_workers(limited, make_entries, pass_time):
+    limited(concurrency=3)
+    make_entries(20)
+
+    with in_threads(*[claim] * 4):
+        pass
+    assert Entry.objects.exclude(lease_token=None).count() == 3
+
+    pass_time(31)
+    assert len(claim()) == 3
