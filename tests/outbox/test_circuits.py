@@ -26,12 +26,12 @@ def ranked(script, make_account):
 
 
 def test_a_wrong_password_kills_nothing_however_long_it_lasts(
-    make_account, smtp_server, make_entries, deliver, pass_time, set_policy, alarms
+    make_account, smtp_server, queue_entries, deliver, pass_time, set_policy, alarms
 ):
     set_policy(ttl_seconds=60, max_retry=1)
     smtp_server.password = "right"
     account = make_account("smtp", smtp_server.config | {"password": "wrong"})
-    make_entries(40, "email", address="{n}@example.com")
+    queue_entries(40, "email", address="{n}@example.com")
 
     for _ in range(4):
         deliver()
@@ -50,10 +50,10 @@ def test_a_wrong_password_kills_nothing_however_long_it_lasts(
 
 
 def test_one_probe_goes_out_at_intervals_that_grow_to_a_minute(
-    webhook, receiver, make_entries, deliver, pass_time
+    webhook, receiver, queue_entries, deliver, pass_time
 ):
     receiver.respond = lambda request: Answer(401)
-    make_entries(3)
+    queue_entries(3)
     deliver()
 
     for probes, interval in enumerate([2, 4, 8, 16, 32, 60, 60], start=1):
@@ -64,15 +64,15 @@ def test_one_probe_goes_out_at_intervals_that_grow_to_a_minute(
 
 
 def test_a_host_that_is_down_for_many_tries_opens_the_circuit(
-    webhook, receiver, make_entries, make_entry, deliver, pass_time, set_policy
+    webhook, receiver, queue_entries, queue_entry, deliver, pass_time, set_policy
 ):
     set_policy(ttl_seconds=100)
     receiver.stop()
-    early = make_entry()
+    early = queue_entry()
     deliver()
     assert (fresh(early).status, Circuit.objects.get().opened_at) == ("failed", None)
 
-    *_, last = make_entries(30)
+    *_, last = queue_entries(30)
     deliver()
     assert state(last) == ("pending", "account_down")
     pass_time(1000)
@@ -84,12 +84,12 @@ def test_a_host_that_is_down_for_many_tries_opens_the_circuit(
     assert statuses() == {"sent": 31}
 
 
-def test_failures_between_answers_do_not_add_up(webhook, receiver, make_entries, deliver):
+def test_failures_between_answers_do_not_add_up(webhook, receiver, queue_entries, deliver):
     for _ in range(3):
         receiver.script(*[Answer(503)] * 6)
-        make_entries(6)
+        queue_entries(6)
         deliver()
-        make_entries(1)
+        queue_entries(1)
         deliver()
 
     assert statuses() == {"failed": 18, "sent": 3}
@@ -97,12 +97,12 @@ def test_failures_between_answers_do_not_add_up(webhook, receiver, make_entries,
 
 
 def test_a_probe_that_the_gate_stops_is_not_wasted(
-    webhook, receiver, make_entry, deliver, pass_time, set_gate
+    webhook, receiver, queue_entry, deliver, pass_time, set_gate
 ):
     receiver.script(Answer(401))
-    stopped = make_entry()
+    stopped = queue_entry()
     deliver()
-    waiting = make_entry()
+    waiting = queue_entry()
     set_gate(lambda entry: Suppress("preference") if entry.id == stopped.pk else Send())
 
     pass_time(2)
@@ -113,10 +113,10 @@ def test_a_probe_that_the_gate_stops_is_not_wasted(
 
 @pytest.mark.parametrize("failure", [AccountFault("No credit."), RetryLater("Refused.")])
 def test_the_next_rank_takes_over_and_no_retry_is_spent(
-    failure, ranked, script, make_entry, deliver
+    failure, ranked, script, queue_entry, deliver
 ):
     script.answers["main"].append(failure)
-    entry = make_entry("sms")
+    entry = queue_entry("sms")
 
     deliver()
 
@@ -126,11 +126,11 @@ def test_the_next_rank_takes_over_and_no_retry_is_spent(
 
 
 def test_when_every_rank_fails_the_retry_starts_from_the_first(
-    ranked, script, make_entry, deliver, pass_time
+    ranked, script, queue_entry, deliver, pass_time
 ):
     for code in ("main", "spare"):
         script.answers[code].append(RetryLater("Refused."))
-    entry = make_entry("sms")
+    entry = queue_entry("sms")
     deliver()
     assert (fresh(entry).status, fresh(entry).retry_count) == ("failed", 1)
 
@@ -141,13 +141,13 @@ def test_when_every_rank_fails_the_retry_starts_from_the_first(
 
 
 def test_there_is_no_failover_after_an_unknown_outcome(
-    ranked, script, make_entry, deliver, pass_time
+    ranked, script, queue_entry, deliver, pass_time
 ):
     main = ranked[0]
     main.on_unknown = "resend"
     main.save()
     script.answers["main"].extend([Unknown("No answer."), RetryLater("Refused.")])
-    make_entry("sms")
+    queue_entry("sms")
 
     for _ in range(3):
         deliver()
@@ -156,12 +156,14 @@ def test_there_is_no_failover_after_an_unknown_outcome(
     assert script.accounts_tried == ["main", "main"]
 
 
-def test_a_named_account_and_an_address_fault_do_not_fail_over(ranked, script, make_entry, deliver):
+def test_a_named_account_and_an_address_fault_do_not_fail_over(
+    ranked, script, queue_entry, deliver
+):
     script.answers["main"].append(RetryLater("Mailbox busy.", concerns=Concern.ADDRESS))
-    make_entry("sms")
+    queue_entry("sms")
     deliver()
     script.answers["main"].append(AccountFault("No credit."))
-    make_entry("sms", account_id=ranked[0].pk)
+    queue_entry("sms", account_id=ranked[0].pk)
 
     deliver()
 
@@ -171,12 +173,12 @@ def test_a_named_account_and_an_address_fault_do_not_fail_over(ranked, script, m
 
 @pytest.mark.parametrize(("channel", "rank"), [("push", 2), ("sms", None)])
 def test_only_ranked_email_and_sms_accounts_fail_over(
-    channel, rank, script, make_account, make_entry, deliver
+    channel, rank, script, make_account, queue_entry, deliver
 ):
     make_account("scripted", code="main", channel=channel, rank=1)
     make_account("scripted", code="spare", channel=channel, rank=rank)
     script.answers["main"].append(AccountFault("No credit."))
-    make_entry(channel)
+    queue_entry(channel)
 
     deliver()
 
@@ -184,8 +186,10 @@ def test_only_ranked_email_and_sms_accounts_fail_over(
 
 
 @pytest.mark.parametrize("scope", ["app", "channel", "account", "disabled"])
-def test_held_entries_wait_unwritten_and_go_when_released(scope, app, webhook, make_entry, deliver):
-    entry = make_entry()
+def test_held_entries_wait_unwritten_and_go_when_released(
+    scope, app, webhook, queue_entry, deliver
+):
+    entry = queue_entry()
     if scope == "disabled":
         webhook.enabled = False
         webhook.save()
@@ -203,10 +207,10 @@ def test_held_entries_wait_unwritten_and_go_when_released(scope, app, webhook, m
     assert fresh(entry).status == "sent"
 
 
-def test_a_pause_holds_nothing_outside_its_scope(app, other_app, webhook, make_entry, deliver):
+def test_a_pause_holds_nothing_outside_its_scope(app, other_app, webhook, queue_entry, deliver):
     Pause.objects.create(app=app, channel="email")
     Pause.objects.create(app=other_app)
-    entry = make_entry()
+    entry = queue_entry()
 
     deliver()
 

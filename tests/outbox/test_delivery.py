@@ -16,8 +16,10 @@ from tests.fixtures.receivers import Answer
 from tests.outbox.rows import fresh, keys_at, keys_of, outcomes, state, statuses
 
 
-def test_a_webhook_is_sent_and_written_back(webhook, receiver, make_entry, make_recipient, deliver):
-    entry = make_entry(recipient_id=make_recipient("ada").pk, header={"metadata": {"order": 17}})
+def test_a_webhook_is_sent_and_written_back(
+    webhook, receiver, queue_entry, make_recipient, deliver
+):
+    entry = queue_entry(recipient_id=make_recipient("ada").pk, header={"metadata": {"order": 17}})
 
     deliver()
 
@@ -37,13 +39,13 @@ def test_a_webhook_is_sent_and_written_back(webhook, receiver, make_entry, make_
 
 
 def test_an_email_carries_its_attachments(
-    smtp, smtp_server, make_notification, make_entry, deliver
+    smtp, smtp_server, make_notification, queue_entry, deliver
 ):
     notification = make_notification(has_attachments=True)
     Attachment.objects.create(
         notification=notification, filename="a.txt", content_type="text/plain", data=b"invoice"
     )
-    make_entry("email", notification=notification, address="ada@example.com")
+    queue_entry("email", notification=notification, address="ada@example.com")
 
     deliver()
 
@@ -51,9 +53,9 @@ def test_an_email_carries_its_attachments(
     assert attachment.get_payload(decode=True) == b"invoice"
 
 
-def test_three_times_the_slots_drain_in_one_run(webhook, receiver, make_entries, configure):
+def test_three_times_the_slots_drain_in_one_run(webhook, receiver, queue_entries, configure):
     configure(delivery_slots=20)
-    entries = make_entries(60)
+    entries = queue_entries(60)
 
     Drain("webhook").run()
 
@@ -61,13 +63,13 @@ def test_three_times_the_slots_drain_in_one_run(webhook, receiver, make_entries,
     assert statuses() == {"sent": 60}
 
 
-def test_a_batch_costs_no_more_queries_than_one_entry(app, make_entry, deliver):
+def test_a_batch_costs_no_more_queries_than_one_entry(app, queue_entry, deliver):
     app.delivery = "capture"
     app.save()
 
     def queries_for(count):
         for _ in range(count):
-            make_entry()
+            queue_entry()
         with CaptureQueriesContext(connection) as queries:
             Drain("webhook").run()
         return len(queries)
@@ -76,8 +78,8 @@ def test_a_batch_costs_no_more_queries_than_one_entry(app, make_entry, deliver):
     assert queries_for(40) == queries_for(1)
 
 
-def test_a_send_scheduled_far_ahead_goes_once(webhook, receiver, make_entry, deliver, pass_time):
-    make_entry(header={"send_at": database_now() + timedelta(days=2)})
+def test_a_send_scheduled_far_ahead_goes_once(webhook, receiver, queue_entry, deliver, pass_time):
+    queue_entry(header={"send_at": database_now() + timedelta(days=2)})
     pass_time(47 * 3600)
     deliver()
     assert receiver.received == []
@@ -89,9 +91,9 @@ def test_a_send_scheduled_far_ahead_goes_once(webhook, receiver, make_entry, del
     assert len(receiver.received) == 1
 
 
-def test_an_entry_that_cannot_be_served_says_why(make_account, make_entry, deliver):
+def test_an_entry_that_cannot_be_served_says_why(make_account, queue_entry, deliver):
     make_account("webhook")
-    homeless, nameless = make_entry("sms", address="+4915112345678"), make_entry("webhook")
+    homeless, nameless = queue_entry("sms", address="+4915112345678"), queue_entry("webhook")
 
     deliver()
 
@@ -100,11 +102,11 @@ def test_an_entry_that_cannot_be_served_says_why(make_account, make_entry, deliv
 
 
 def test_capture_keeps_the_message_and_needs_no_account(
-    configure, webhook, receiver, make_entry, deliver
+    configure, webhook, receiver, queue_entry, deliver
 ):
     configure(delivery="capture")
-    make_entry()
-    make_entry("sms", address="+4915112345678")
+    queue_entry()
+    queue_entry("sms", address="+4915112345678")
 
     deliver()
 
@@ -113,9 +115,9 @@ def test_capture_keeps_the_message_and_needs_no_account(
     assert sorted(CapturedMessage.objects.values_list("channel", flat=True)) == ["sms", "webhook"]
 
 
-def test_the_gate_defers_and_suppresses(webhook, make_entries, set_gate, deliver):
+def test_the_gate_defers_and_suppresses(webhook, queue_entries, set_gate, deliver):
     morning = database_now() + timedelta(hours=8)
-    deferred, stopped, sent = make_entries(3)
+    deferred, stopped, sent = queue_entries(3)
     verdicts = {deferred.pk: Defer(morning, "quiet_hours"), stopped.pk: Suppress("preference")}
     set_gate(lambda entry: verdicts.get(entry.id, Send()))
 
@@ -127,10 +129,10 @@ def test_the_gate_defers_and_suppresses(webhook, make_entries, set_gate, deliver
 
 
 def test_the_gate_fills_in_an_address_and_an_account(
-    smtp, make_account, make_entry, set_gate, deliver
+    smtp, make_account, queue_entry, set_gate, deliver
 ):
     mailbox = make_account("mailbox")
-    entry = make_entry("email")
+    entry = queue_entry("email")
     set_gate(lambda entry: Send(address="ada@example.com", account_id=mailbox.pk))
 
     deliver()
@@ -139,8 +141,8 @@ def test_the_gate_fills_in_an_address_and_an_account(
     assert (entry.status, entry.address, entry.account) == ("sent", "ada@example.com", mailbox)
 
 
-def test_an_entry_that_breaks_the_gate_fails_alone(webhook, make_entries, set_gate, deliver):
-    broken, *_ = make_entries(5)
+def test_an_entry_that_breaks_the_gate_fails_alone(webhook, queue_entries, set_gate, deliver):
+    broken, *_ = queue_entries(5)
     set_gate(lambda entry: 1 / 0 if entry.id == broken.pk else Send())
 
     deliver()
@@ -149,8 +151,8 @@ def test_an_entry_that_breaks_the_gate_fails_alone(webhook, make_entries, set_ga
     assert "ZeroDivisionError" in fresh(broken).last_error
 
 
-def test_a_text_that_cannot_be_rendered_is_dead_with_the_cause(webhook, make_entry, deliver):
-    entry = make_entry()
+def test_a_text_that_cannot_be_rendered_is_dead_with_the_cause(webhook, queue_entry, deliver):
+    entry = queue_entry()
     Snapshot.objects.update(is_template=True, content={"title": "Hello {{ missing }}"})
 
     deliver()
@@ -160,13 +162,13 @@ def test_a_text_that_cannot_be_rendered_is_dead_with_the_cause(webhook, make_ent
 
 
 def test_an_edit_reaches_only_entries_not_yet_tried(
-    webhook, receiver, make_notification, make_entry, deliver, pass_time
+    webhook, receiver, make_notification, queue_entry, deliver, pass_time
 ):
     notification = make_notification({"title": "Old"})
-    tried = make_entry(notification=notification)
+    tried = queue_entry(notification=notification)
     receiver.script(Answer(503))
     deliver()
-    untried = make_entry(notification=notification)
+    untried = queue_entry(notification=notification)
     edit = Snapshot.objects.create(notification=notification, content={"title": "New"})
     Notification.objects.update(edited_snapshot=edit)
 
@@ -206,9 +208,9 @@ def announced():
     entries_changed.disconnect(listen)
 
 
-def test_changes_are_announced_once_a_batch(make_account, make_entries, announced, deliver):
+def test_changes_are_announced_once_a_batch(make_account, queue_entries, announced, deliver):
     make_account("mailbox")
-    entries = make_entries(3, "email", address="{n}@example.com")
+    entries = queue_entries(3, "email", address="{n}@example.com")
 
     deliver()
 

@@ -18,8 +18,8 @@ from tests.outbox.steps import claim
 
 
 @pytest.mark.parametrize("word", ["recalled", "cancelled"])
-def test_a_claim_obeys_the_header(word, webhook, receiver, make_entry, deliver):
-    entry = make_entry(header={f"{word}_at": Now()})
+def test_a_claim_obeys_the_header(word, webhook, receiver, queue_entry, deliver):
+    entry = queue_entry(header={f"{word}_at": Now()})
 
     deliver()
 
@@ -28,14 +28,14 @@ def test_a_claim_obeys_the_header(word, webhook, receiver, make_entry, deliver):
 
 
 def test_a_claimed_entry_is_checked_once_more_before_it_is_sent(
-    webhook, receiver, make_entry, set_gate, deliver
+    webhook, receiver, queue_entry, set_gate, deliver
 ):
     def recall_meanwhile(entry):
         Notification.objects.update(recalled_at=Now())
         return Send()
 
     set_gate(recall_meanwhile)
-    entry = make_entry()
+    entry = queue_entry()
 
     deliver()
 
@@ -43,21 +43,21 @@ def test_a_claimed_entry_is_checked_once_more_before_it_is_sent(
     assert receiver.received == []
 
 
-def test_stopping_leaves_a_leased_entry_to_its_worker(webhook, make_notification, make_entries):
+def test_stopping_leaves_a_leased_entry_to_its_worker(webhook, make_notification, queue_entries):
     notification = make_notification()
-    make_entries(1, notification=notification)
+    queue_entries(1, notification=notification)
     claim()
-    make_entries(3, notification=notification)
+    queue_entries(3, notification=notification)
 
     assert stop_entries([notification.pk], "cancelled") == 3
     assert statuses() == {"pending": 1, "cancelled": 3}
 
 
-def test_beat_cancels_what_one_call_could_not(make_entries, tick, monkeypatch):
+def test_beat_cancels_what_one_call_could_not(queue_entries, tick, monkeypatch):
     monkeypatch.setattr(stopping, "MAX_CANCELLED_AT_ONCE", 3)
     monkeypatch.setattr(standing, "BATCH", 4)
-    first, *_ = make_entries(13)
-    make_entries(1)
+    first, *_ = queue_entries(13)
+    queue_entries(1)
 
     assert stop_entries([first.notification_id], "recalled") == 3
     tick()
@@ -66,9 +66,9 @@ def test_beat_cancels_what_one_call_could_not(make_entries, tick, monkeypatch):
     assert not PendingStop.objects.exists()
 
 
-def test_a_provider_that_asks_is_told_of_a_recall(script, make_account, make_entry, deliver, tick):
+def test_a_provider_that_asks_is_told_of_a_recall(script, make_account, queue_entry, deliver, tick):
     make_account("scripted", channel="push")
-    recalled, _ = make_entry("push"), make_entry("push")
+    recalled, _ = queue_entry("push"), queue_entry("push")
     deliver()
 
     stop_entries([recalled.notification_id], "recalled")
@@ -78,9 +78,9 @@ def test_a_provider_that_asks_is_told_of_a_recall(script, make_account, make_ent
     assert script.recalled == keys_of([recalled])
 
 
-def test_an_entry_expires_also_while_it_is_paused(app, webhook, make_entry, deliver, pass_time):
+def test_an_entry_expires_also_while_it_is_paused(app, webhook, queue_entry, deliver, pass_time):
     Pause.objects.create(app=app)
-    entry = make_entry(header={"expires_at": database_now() + timedelta(minutes=5)})
+    entry = queue_entry(header={"expires_at": database_now() + timedelta(minutes=5)})
     deliver()
     assert fresh(entry).status == "pending"
 
@@ -90,8 +90,8 @@ def test_an_entry_expires_also_while_it_is_paused(app, webhook, make_entry, deli
     assert state(entry) == ("dead", "expired")
 
 
-def test_an_expired_entry_is_not_sent_though_no_tick_has_seen_it(webhook, receiver, make_entry):
-    entry = make_entry(header={"expires_at": database_now()})
+def test_an_expired_entry_is_not_sent_though_no_tick_has_seen_it(webhook, receiver, queue_entry):
+    entry = queue_entry(header={"expires_at": database_now()})
 
     Drain("webhook").run()
 
@@ -100,11 +100,11 @@ def test_an_expired_entry_is_not_sent_though_no_tick_has_seen_it(webhook, receiv
 
 
 def test_sensitive_content_is_erased_when_the_last_entry_ends(
-    webhook, receiver, make_notification, make_entries, tick, pass_time
+    webhook, receiver, make_notification, queue_entries, tick, pass_time
 ):
     secret = make_notification({"title": "Your code is 4711"}, sensitive=True)
     Attachment.objects.create(notification=secret, filename="code.txt", data=b"4711")
-    make_entries(2, notification=secret, values={"code": "4711"})
+    queue_entries(2, notification=secret, values={"code": "4711"})
     receiver.script(Answer(503))
     Drain("webhook").run()
     pass_time(70)
@@ -121,9 +121,9 @@ def test_sensitive_content_is_erased_when_the_last_entry_ends(
 
 
 def test_sensitive_content_that_never_went_is_erased_and_cannot_be_retried(
-    webhook, make_entry, deliver
+    webhook, queue_entry, deliver
 ):
-    entry = make_entry(status="suppressed", reason="no_account", header={"sensitive": True})
+    entry = queue_entry(status="suppressed", reason="no_account", header={"sensitive": True})
     deliver()
     assert Snapshot.objects.get().content == {}
 
@@ -138,9 +138,9 @@ def test_sensitive_content_that_never_went_is_erased_and_cannot_be_retried(
     [Answer(), Answer(503), Answer(401), Answer(hang_up=True)],
     ids=["accepted", "failed", "account at fault", "unknown"],
 )
-def test_no_durability_means_one_try_and_no_trace(answer, webhook, receiver, make_entry, deliver):
+def test_no_durability_means_one_try_and_no_trace(answer, webhook, receiver, queue_entry, deliver):
     receiver.script(answer)
-    make_entry(header={"durability": "none"})
+    queue_entry(header={"durability": "none"})
 
     deliver()
 
@@ -149,13 +149,13 @@ def test_no_durability_means_one_try_and_no_trace(answer, webhook, receiver, mak
 
 
 def test_no_durability_is_never_deferred_or_rescued(
-    webhook, receiver, make_entry, set_gate, deliver, pass_time
+    webhook, receiver, queue_entry, set_gate, deliver, pass_time
 ):
     header = {"durability": "none"}
-    make_entry(header=header)
+    queue_entry(header=header)
     claim()
-    make_entry(header=header)
-    make_entry(header=header, status="suppressed", reason="no_address")
+    queue_entry(header=header)
+    queue_entry(header=header, status="suppressed", reason="no_address")
     set_gate(lambda entry: Defer(database_now() + timedelta(hours=8), "quiet_hours"))
 
     pass_time(31)

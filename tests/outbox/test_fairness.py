@@ -59,33 +59,33 @@ def test_a_deal_breaks_no_limit_and_wastes_no_slot(slots, lanes, room):
 
 
 def test_the_first_claim_reaches_past_a_backlog(
-    webhook, other_app, make_account, make_entries, make_entry, configure
+    webhook, other_app, make_account, queue_entries, queue_entry, configure
 ):
     configure(delivery_slots=16)
     make_account("webhook", {"url": webhook.config["url"]}, app=other_app)
-    make_entries(100, source="broadcast")
-    single, foreign = make_entry(), make_entry(header={"app": other_app})
+    queue_entries(100, source="broadcast")
+    single, foreign = queue_entry(), queue_entry(header={"app": other_app})
 
     assert {single.pk, foreign.pk} <= {entry.id for entry in claim()}
-    urgent = make_entry(source="bulk", header={"priority": "urgent"})
+    urgent = queue_entry(source="bulk", header={"priority": "urgent"})
     assert urgent.pk in {entry.id for entry in claim()}
 
 
 def test_an_account_gets_half_of_what_others_leave_and_bulk_work_less(
-    webhook, make_entries, make_entry, configure
+    webhook, queue_entries, queue_entry, configure
 ):
     configure(delivery_slots=64)
-    make_entries(100, source="bulk")
+    queue_entries(100, source="bulk")
 
     assert len(claim(held={-1: 32})) == 14
     assert len(claim()) == 28
-    single = make_entry()
+    single = queue_entry()
     assert [entry.id for entry in claim(held={webhook.pk: 28})] == [single.pk]
 
 
 @pytest.mark.django_db(transaction=True)
 def test_providers_that_hang_delay_no_other_account(
-    receiver, make_account, make_entries, make_entry, configure
+    receiver, make_account, queue_entries, queue_entry, configure
 ):
     configure(delivery_slots=16)
     receiver.respond = lambda request: Answer() if request.path == "/fine" else HANG
@@ -94,13 +94,13 @@ def test_providers_that_hang_delay_no_other_account(
         for code in ("slow", "slower", "fine")
     )
     drain = Drain("webhook")
-    make_entries(20, account_id=hanging[0].pk)
+    queue_entries(20, account_id=hanging[0].pk)
 
     with in_threads(drain.run):
         receiver.wait_for(8)
-        make_entries(20, account_id=hanging[1].pk)
+        queue_entries(20, account_id=hanging[1].pk)
         receiver.wait_for(12)
-        make_entry(account_id=fine.pk)
+        queue_entry(account_id=fine.pk)
         paths = [request.path for request in receiver.wait_for(13, timeout=5)]
         receiver.release()
 
@@ -108,9 +108,9 @@ def test_providers_that_hang_delay_no_other_account(
     assert statuses() == {"sent": 41}
 
 
-def test_a_paused_broadcast_waits_and_others_go(webhook, make_entries, make_entry, deliver):
-    paused, *_ = make_entries(3, source="broadcast", header={"paused_at": Now()})
-    make_entry()
+def test_a_paused_broadcast_waits_and_others_go(webhook, queue_entries, queue_entry, deliver):
+    paused, *_ = queue_entries(3, source="broadcast", header={"paused_at": Now()})
+    queue_entry()
 
     deliver()
     assert statuses() == {"pending": 3, "sent": 1}
@@ -122,30 +122,30 @@ def test_a_paused_broadcast_waits_and_others_go(webhook, make_entries, make_entr
 
 
 def test_a_session_goes_out_in_order_whatever_its_priorities(
-    webhook, receiver, make_entry, deliver
+    webhook, receiver, queue_entry, deliver
 ):
     priorities = ["low", "urgent", "normal", "low", "high"]
-    entries = [make_entry(header={"session_id": "chat", "priority": p}) for p in priorities]
+    entries = [queue_entry(header={"session_id": "chat", "priority": p}) for p in priorities]
 
     deliver()
 
     assert keys_at(receiver) == keys_of(entries)
 
 
-def test_a_session_has_one_entry_in_flight_for_each_address(webhook, receiver, make_entries):
-    first = make_entries(2, header={"session_id": "chat"}, address=receiver.url + "/{n}")
-    make_entries(2, header={"session_id": "chat"}, address=receiver.url + "/{n}")
+def test_a_session_has_one_entry_in_flight_for_each_address(webhook, receiver, queue_entries):
+    first = queue_entries(2, header={"session_id": "chat"}, address=receiver.url + "/{n}")
+    queue_entries(2, header={"session_id": "chat"}, address=receiver.url + "/{n}")
 
     assert [entry.id for entry in claim()] == [entry.pk for entry in first]
     assert claim() == []
 
 
 def test_a_retry_holds_its_session_back_for_a_minute_at_most(
-    webhook, receiver, make_entry, deliver, pass_time, set_policy
+    webhook, receiver, queue_entry, deliver, pass_time, set_policy
 ):
     set_policy(retry_backoff_schedule=[30, 600])
     receiver.script(Answer(503), Answer(503))
-    first, second = (make_entry(header={"session_id": "chat"}) for _ in range(2))
+    first, second = (queue_entry(header={"session_id": "chat"}) for _ in range(2))
 
     for seconds in (35, 26):
         deliver()

@@ -18,9 +18,9 @@ from tests.outbox.steps import claim, fly, in_threads, send, workers
 
 
 def test_a_crash_before_the_send_delays_it_until_the_lease_runs_out(
-    webhook, receiver, make_entry, deliver, pass_time
+    webhook, receiver, queue_entry, deliver, pass_time
 ):
-    entry = make_entry()
+    entry = queue_entry()
     claim()
 
     deliver()
@@ -34,9 +34,9 @@ def test_a_crash_before_the_send_delays_it_until_the_lease_runs_out(
 
 
 def test_a_crash_before_the_write_back_repeats_the_same_key(
-    webhook, receiver, make_entry, deliver, pass_time
+    webhook, receiver, queue_entry, deliver, pass_time
 ):
-    entry = make_entry()
+    entry = queue_entry()
     send(claim())
 
     pass_time(31)
@@ -47,10 +47,10 @@ def test_a_crash_before_the_write_back_repeats_the_same_key(
 
 
 def test_a_lost_sms_is_held_at_once_and_a_late_acceptance_settles_it(
-    script, make_account, make_entry, deliver, pass_time
+    script, make_account, queue_entry, deliver, pass_time
 ):
     make_account("scripted")
-    entry = make_entry("sms")
+    entry = queue_entry("sms")
     frozen = send(claim("sms"))
     pass_time(31)
     deliver()
@@ -64,10 +64,10 @@ def test_a_lost_sms_is_held_at_once_and_a_late_acceptance_settles_it(
 
 @pytest.mark.parametrize(("late", "newer", "status"), [(503, 200, "sent"), (200, 400, "dead")])
 def test_a_late_write_back_overwrites_no_newer_result(
-    late, newer, status, webhook, receiver, make_entry, deliver, pass_time, caplog
+    late, newer, status, webhook, receiver, queue_entry, deliver, pass_time, caplog
 ):
     receiver.script(Answer(late), Answer(newer))
-    entry = make_entry()
+    entry = queue_entry()
     frozen = send(claim())
     pass_time(31)
     deliver()
@@ -81,9 +81,9 @@ def test_a_late_write_back_overwrites_no_newer_result(
 
 
 def test_a_late_write_back_leaves_the_next_workers_lease_alone(
-    webhook, make_entry, tick, pass_time
+    webhook, queue_entry, tick, pass_time
 ):
-    entry = make_entry()
+    entry = queue_entry()
     frozen = send(claim())
     pass_time(31)
     tick()
@@ -94,9 +94,9 @@ def test_a_late_write_back_leaves_the_next_workers_lease_alone(
     assert fresh(entry).lease_token == taken_again.lease.token
 
 
-def test_a_receipt_that_overtakes_the_write_back_stands(script, make_account, make_entry):
+def test_a_receipt_that_overtakes_the_write_back_stands(script, make_account, queue_entry):
     account = make_account("scripted")
-    entry = make_entry("sms")
+    entry = queue_entry("sms")
     results = send(claim("sms"))
     receipt = Receipt(event=ReceiptEvent.DELIVERED, key=str(entry.idempotency_key))
     receipts_arrived.send(None, account=account, receipts=[receipt])
@@ -108,8 +108,8 @@ def test_a_receipt_that_overtakes_the_write_back_stands(script, make_account, ma
     assert not Attempt.objects.filter(late=True).exists()
 
 
-def test_a_worker_starts_no_send_that_its_lease_cannot_cover(webhook, receiver, make_entry):
-    entry = make_entry()
+def test_a_worker_starts_no_send_that_its_lease_cannot_cover(webhook, receiver, queue_entry):
+    entry = queue_entry()
     [job] = prepare(claim())
     assert 15 < job.start_by - time.monotonic() <= 20
     job.start_by -= 20
@@ -122,9 +122,9 @@ def test_a_worker_starts_no_send_that_its_lease_cannot_cover(webhook, receiver, 
 
 
 def test_an_entry_that_keeps_crashing_workers_dies_and_its_neighbours_get_through(
-    webhook, make_entries, tick, pass_time
+    webhook, queue_entries, tick, pass_time
 ):
-    _, poison, *_ = make_entries(5)
+    _, poison, *_ = queue_entries(5)
     claims = []
 
     while entries := claim():
@@ -142,10 +142,10 @@ def test_an_entry_that_keeps_crashing_workers_dies_and_its_neighbours_get_throug
 
 @pytest.mark.django_db(transaction=True)
 def test_racing_scans_and_workers_send_each_entry_once(
-    webhook, receiver, make_entries, pass_time, configure
+    webhook, receiver, queue_entries, pass_time, configure
 ):
     configure(delivery_slots=16)
-    entries = make_entries(100)
+    entries = queue_entries(100)
     claim()
     pass_time(31)
 
@@ -161,7 +161,7 @@ def test_racing_scans_and_workers_send_each_entry_once(
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("step", ["prepare", "_write"])
 def test_a_drain_waits_out_the_database_and_repeats_nothing(
-    step, webhook, receiver, make_entries, deliver, monkeypatch
+    step, webhook, receiver, queue_entries, deliver, monkeypatch
 ):
     module = drain if step == "prepare" else settling
     working = getattr(module, step)
@@ -172,7 +172,7 @@ def test_a_drain_waits_out_the_database_and_repeats_nothing(
 
     monkeypatch.setattr(module, step, fail_once)
     monkeypatch.setattr(drain, "REST_SECONDS", 0)
-    make_entries(3)
+    queue_entries(3)
 
     deliver()
 

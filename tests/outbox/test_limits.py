@@ -15,9 +15,9 @@ def limited(make_account, receiver):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_four_workers_keep_to_one_rate_limit_and_use_it(limited, receiver, make_entries):
+def test_four_workers_keep_to_one_rate_limit_and_use_it(limited, receiver, queue_entries):
     limited(rate_count=10, rate_per_seconds=1)
-    make_entries(30)
+    queue_entries(30)
 
     while statuses()["pending"]:  # As the scan would, for a worker that found nothing to do.
         with workers(4):
@@ -29,18 +29,18 @@ def test_four_workers_keep_to_one_rate_limit_and_use_it(limited, receiver, make_
     assert not Entry.objects.exclude(retry_count=0).exists()
 
 
-def test_a_spent_limit_is_known_before_the_claim(limited, make_entries):
+def test_a_spent_limit_is_known_before_the_claim(limited, queue_entries):
     limited(rate_count=5, rate_per_seconds=60)
-    make_entries(3)
+    queue_entries(3)
     settle(send(claim()))
-    make_entries(10)
+    queue_entries(10)
 
     assert [len(claim()), len(claim())] == [2, 0]
 
 
-def test_an_entry_that_is_not_sent_gives_its_permit_back(limited, make_entries, set_gate, deliver):
+def test_an_entry_that_is_not_sent_gives_its_permit_back(limited, queue_entries, set_gate, deliver):
     limited(rate_count=2, rate_per_seconds=60)
-    make_entries(7)
+    queue_entries(7)
     set_gate(lambda entry: Suppress("preference"))
 
     deliver()
@@ -49,11 +49,11 @@ def test_an_entry_that_is_not_sent_gives_its_permit_back(limited, make_entries, 
 
 
 def test_only_a_limited_account_waits_while_redis_is_down(
-    limited, make_entries, configure, deliver
+    limited, queue_entries, configure, deliver
 ):
     counted, free = limited(code="a", rate_count=5, rate_per_seconds=1), limited(code="b")
-    make_entries(2, account_id=counted.pk)
-    make_entries(3, account_id=free.pk)
+    queue_entries(2, account_id=counted.pk)
+    queue_entries(3, account_id=free.pk)
     configure(redis_url=f"redis://127.0.0.1:{free_port()}")
 
     try:
@@ -64,10 +64,10 @@ def test_only_a_limited_account_waits_while_redis_is_down(
     assert statuses() == {"pending": 2, "sent": 3}
 
 
-def test_a_broadcast_keeps_its_own_pace(webhook, make_entries, make_entry, deliver):
-    first, *_ = make_entries(10, source="broadcast")
+def test_a_broadcast_keeps_its_own_pace(webhook, queue_entries, queue_entry, deliver):
+    first, *_ = queue_entries(10, source="broadcast")
     Pace.objects.create(notification=first.notification, count=4, per_seconds=60)
-    make_entry()
+    queue_entry()
 
     deliver()
 
@@ -75,9 +75,9 @@ def test_a_broadcast_keeps_its_own_pace(webhook, make_entries, make_entry, deliv
 
 
 @pytest.mark.django_db(transaction=True)
-def test_concurrency_counts_the_live_leases_of_all_workers(limited, make_entries, pass_time):
+def test_concurrency_counts_the_live_leases_of_all_workers(limited, queue_entries, pass_time):
     limited(concurrency=3)
-    make_entries(20)
+    queue_entries(20)
 
     with in_threads(*[claim] * 4):
         pass

@@ -17,11 +17,11 @@ def parts(entry):
 
 
 def test_a_retry_sends_only_the_missing_parts(
-    script, make_account, long_text, make_entry, deliver, pass_time
+    script, make_account, long_text, queue_entry, deliver, pass_time
 ):
     make_account("scripted", channel="chat")
     script.answers["scripted"].extend([Accepted("a"), RetryLater("Busy."), *map(Accepted, "bc")])
-    entry = make_entry("chat", notification=long_text)
+    entry = queue_entry("chat", notification=long_text)
 
     deliver()
     cut_off = fresh(entry)
@@ -39,12 +39,12 @@ def test_a_retry_sends_only_the_missing_parts(
 
 
 def test_a_half_sent_message_does_not_fail_over(
-    script, make_account, long_text, make_entry, deliver, pass_time
+    script, make_account, long_text, queue_entry, deliver, pass_time
 ):
     for rank, code in enumerate(["main", "spare"]):
         make_account("scripted", code=code, rank=rank)
     script.answers["main"].extend([Accepted(), RetryLater("Busy."), RetryLater("Busy.")])
-    entry = make_entry("sms", notification=long_text)
+    entry = queue_entry("sms", notification=long_text)
 
     for _ in range(3):
         deliver()
@@ -55,11 +55,11 @@ def test_a_half_sent_message_does_not_fail_over(
 
 
 def test_a_rejected_part_leaves_a_dead_entry_that_says_how_far_it_got(
-    script, make_account, long_text, make_entry, deliver
+    script, make_account, long_text, queue_entry, deliver
 ):
     make_account("scripted", channel="chat")
     script.answers["scripted"].extend([Accepted(), Accepted(), Rejected("Forbidden word.")])
-    entry = make_entry("chat", notification=long_text)
+    entry = queue_entry("chat", notification=long_text)
 
     deliver()
 
@@ -68,11 +68,11 @@ def test_a_rejected_part_leaves_a_dead_entry_that_says_how_far_it_got(
 
 
 def test_one_dead_device_of_three_is_dropped(
-    app, script, make_account, make_recipient, make_entries, deliver
+    app, script, make_account, make_recipient, queue_entries, deliver
 ):
     make_account("scripted", channel="push")
     ada = make_recipient()
-    for entry in make_entries(3, "push", recipient_id=ada.pk, address="token-{n}"):
+    for entry in queue_entries(3, "push", recipient_id=ada.pk, address="token-{n}"):
         Address.objects.create(app=app, recipient=ada, channel="push", address=entry.address)
     script.answers["scripted"].append(AddressDead("Unregistered", SuppressionReason.DEAD_TOKEN))
 

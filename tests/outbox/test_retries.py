@@ -14,10 +14,10 @@ from tests.outbox.rows import fresh, keys_at, keys_of, outcomes, seconds_until, 
 
 
 def test_a_receiver_that_fails_twice_gets_it_on_the_third_try(
-    webhook, receiver, make_entry, deliver, pass_time
+    webhook, receiver, queue_entry, deliver, pass_time
 ):
     receiver.script(Answer(503), Answer(503))
-    entry = make_entry()
+    entry = queue_entry()
 
     for backoff in (60, 120):
         deliver()
@@ -35,11 +35,11 @@ def test_a_receiver_that_fails_twice_gets_it_on_the_third_try(
 
 
 def test_max_retry_counts_the_tries_after_the_first(
-    webhook, receiver, make_entry, deliver, pass_time, set_policy
+    webhook, receiver, queue_entry, deliver, pass_time, set_policy
 ):
     set_policy(max_retry=3, retry_backoff_schedule=[5])
     receiver.respond = lambda request: Answer(500, "Out of order")
-    entry = make_entry()
+    entry = queue_entry()
 
     for _ in range(6):
         deliver()
@@ -50,9 +50,9 @@ def test_max_retry_counts_the_tries_after_the_first(
     assert (fresh(entry).retry_count, fresh(entry).last_error) == (3, "HTTP 500: Out of order")
 
 
-def test_an_urgent_entry_follows_its_own_schedule(webhook, receiver, make_entry, deliver):
+def test_an_urgent_entry_follows_its_own_schedule(webhook, receiver, queue_entry, deliver):
     receiver.script(Answer(503))
-    entry = make_entry(header={"priority": "urgent"})
+    entry = queue_entry(header={"priority": "urgent"})
 
     deliver()
 
@@ -61,13 +61,13 @@ def test_an_urgent_entry_follows_its_own_schedule(webhook, receiver, make_entry,
 
 @pytest.mark.parametrize("as_date", [False, True])
 def test_retry_after_holds_the_account_and_spends_no_retry(
-    as_date, webhook, receiver, make_entry, deliver, pass_time
+    as_date, webhook, receiver, queue_entry, deliver, pass_time
 ):
     wish = format_datetime(database_now() + timedelta(seconds=30)) if as_date else "30"
     receiver.script(Answer(429, headers={"Retry-After": wish}))
-    first = make_entry()
+    first = queue_entry()
     deliver()
-    make_entry()
+    queue_entry()
 
     pass_time(20)
     deliver()
@@ -82,17 +82,17 @@ def test_retry_after_holds_the_account_and_spends_no_retry(
 
 @pytest.mark.parametrize("trouble", ["down", "throttles", "refuses"])
 def test_one_recipients_own_url_holds_up_only_their_entries(
-    trouble, webhook, make_entries, deliver
+    trouble, webhook, queue_entries, deliver
 ):
     with Receiver() as own:
         answer = Answer(429, headers={"Retry-After": "30"}) if trouble == "throttles" else None
         own.respond = lambda request: answer or Answer(401)
         if trouble == "down":
             own.stop()
-        make_entries(15, address=own.url)
+        queue_entries(15, address=own.url)
         deliver()
 
-    others = make_entries(2)
+    others = queue_entries(2)
     deliver()
 
     assert [fresh(entry).status for entry in others] == ["sent", "sent"]
@@ -100,9 +100,9 @@ def test_one_recipients_own_url_holds_up_only_their_entries(
 
 
 def test_a_refused_recipient_is_dead_and_a_greylisted_one_arrives_later(
-    smtp, smtp_server, make_entries, deliver, pass_time
+    smtp, smtp_server, queue_entries, deliver, pass_time
 ):
-    refused, greylisted, *_ = make_entries(5, "email", address="{n}@example.com")
+    refused, greylisted, *_ = queue_entries(5, "email", address="{n}@example.com")
     smtp_server.refusals = {
         refused.address: ["550 5.1.1 No such user"],
         greylisted.address: ["451 4.7.1 Greylisted"],
@@ -120,14 +120,14 @@ def test_a_refused_recipient_is_dead_and_a_greylisted_one_arrives_later(
 
 
 def test_mail_arrives_once_though_the_server_keeps_closing_connections(
-    make_account, smtp_server, make_entries, deliver
+    make_account, smtp_server, queue_entries, deliver
 ):
     make_account("smtp", smtp_server.config | {"connections": 2})
     smtp_server.close_after = 20
-    make_entries(70, "email", address="{n}@example.com")
+    queue_entries(70, "email", address="{n}@example.com")
     deliver()
     smtp_server.drop_connections()
-    make_entries(3, "email", address="later{n}@example.com")
+    queue_entries(3, "email", address="later{n}@example.com")
 
     deliver()
 
@@ -137,10 +137,10 @@ def test_mail_arrives_once_though_the_server_keeps_closing_connections(
 
 
 def test_with_retries_off_a_failed_entry_waits_for_an_operator(
-    webhook, receiver, make_entry, deliver, pass_time, set_policy
+    webhook, receiver, queue_entry, deliver, pass_time, set_policy
 ):
     receiver.script(Answer(503))
-    entry = make_entry()
+    entry = queue_entry()
     deliver()
     set_policy(failed_retry_enabled=False)
 
@@ -154,11 +154,11 @@ def test_with_retries_off_a_failed_entry_waits_for_an_operator(
 
 
 def test_the_ttl_runs_from_the_first_failure(
-    webhook, receiver, make_entry, deliver, pass_time, set_policy
+    webhook, receiver, queue_entry, deliver, pass_time, set_policy
 ):
     set_policy(ttl_seconds=100)
     receiver.respond = lambda request: Answer(503)
-    entry = make_entry()
+    entry = queue_entry()
     pass_time(5000)
 
     for seconds in (70, 31):
@@ -171,10 +171,10 @@ def test_the_ttl_runs_from_the_first_failure(
     assert len(receiver.received) == 2
 
 
-def test_an_endless_answer_is_cut_off(webhook, receiver, make_entries, deliver, set_policy):
+def test_an_endless_answer_is_cut_off(webhook, receiver, queue_entries, deliver, set_policy):
     set_policy(send_timeout_seconds=1)
     receiver.script(Answer(drip=(b"x" * 65536, 0)), Answer(drip=(b"x", 0.3)))
-    make_entries(2)
+    queue_entries(2)
 
     deliver()
 
@@ -182,11 +182,11 @@ def test_an_endless_answer_is_cut_off(webhook, receiver, make_entries, deliver, 
 
 
 def test_an_unstorable_error_text_is_shortened_and_spoils_no_other_result(
-    webhook, receiver, make_entries, deliver
+    webhook, receiver, queue_entries, deliver
 ):
     bodies = (b"nul \x00 byte", b"not utf-8 \xff\xfe", b"x" * 1_000_000)
     receiver.script(*(Answer(400, body) for body in bodies))
-    make_entries(5)
+    queue_entries(5)
 
     deliver()
 
@@ -197,8 +197,8 @@ def test_an_unstorable_error_text_is_shortened_and_spoils_no_other_result(
     assert len(errors[2]) <= 500
 
 
-def test_a_result_that_cannot_be_written_spoils_no_other(webhook, make_entries, deliver):
-    cursed, *_ = make_entries(4)
+def test_a_result_that_cannot_be_written_spoils_no_other(webhook, queue_entries, deliver):
+    cursed, *_ = queue_entries(4)
 
     def break_on_one(changes, **_):
         assert all(change.id != cursed.pk for change in changes)

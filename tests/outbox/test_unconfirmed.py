@@ -7,10 +7,10 @@ from tests.outbox.rows import fresh, state
 
 
 def test_mail_without_a_final_reply_is_resent_under_the_same_message_id(
-    smtp, smtp_server, make_entry, deliver, pass_time
+    smtp, smtp_server, queue_entry, deliver, pass_time
 ):
     smtp_server.final_replies.append(None)
-    entry = make_entry("email", address="ada@example.com")
+    entry = queue_entry("email", address="ada@example.com")
     deliver()
     pass_time(290)
     deliver()
@@ -26,11 +26,11 @@ def test_mail_without_a_final_reply_is_resent_under_the_same_message_id(
 
 
 def test_resending_ends_when_the_retries_do(
-    webhook, receiver, make_entry, deliver, pass_time, set_policy
+    webhook, receiver, queue_entry, deliver, pass_time, set_policy
 ):
     set_policy(max_retry=1)
     receiver.respond = lambda request: Answer(hang_up=True)
-    entry = make_entry()
+    entry = queue_entry()
 
     for _ in range(5):
         deliver()
@@ -41,10 +41,10 @@ def test_resending_ends_when_the_retries_do(
 
 
 @pytest.fixture
-def doubtful(script, make_account, make_entry, deliver):
+def doubtful(script, make_account, queue_entry, deliver):
     make_account("scripted")
     script.answers["scripted"].append(Unknown("No answer.", request_id="request-1"))
-    entry = make_entry("sms")
+    entry = queue_entry("sms")
     deliver()
     return fresh(entry)
 

@@ -28,8 +28,8 @@ def sigterm(monkeypatch):
     return lambda: tasks.worker_shutting_down.send(None)
 
 
-def test_a_drain_clears_the_flag_and_the_scan_ignores_it(make_entry, redis_client):
-    make_entry("email")
+def test_a_drain_clears_the_flag_and_the_scan_ignores_it(queue_entry, redis_client):
+    queue_entry("email")
     wake("email")
     wake("email")
     assert redis_client.llen("email") == 1
@@ -65,21 +65,21 @@ def test_a_frozen_redis_holds_no_wake_up(redis_server):
         redis.stop_resting()
 
 
-def test_a_full_claim_calls_for_another_worker(webhook, make_entries, configure, redis_client):
+def test_a_full_claim_calls_for_another_worker(webhook, queue_entries, configure, redis_client):
     configure(delivery_slots=8)
-    make_entries(2)
+    queue_entries(2)
     Drain("webhook").run()
     assert redis_client.llen("webhook") == 0
 
-    make_entries(6)
+    queue_entries(6)
     Drain("webhook").run()
     assert redis_client.llen("webhook") >= 1
 
 
-def test_a_drain_stops_claiming_at_its_time_limit(webhook, make_entries, configure, set_gate):
+def test_a_drain_stops_claiming_at_its_time_limit(webhook, queue_entries, configure, set_gate):
     configure(delivery_slots=2, loop_time_limit_seconds=0.5)
     set_gate(lambda entry: time.sleep(0.5) or Send())
-    make_entries(3)
+    queue_entries(3)
 
     Drain("webhook").run()
 
@@ -89,11 +89,11 @@ def test_a_drain_stops_claiming_at_its_time_limit(webhook, make_entries, configu
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(("grace", "sent", "leased"), [(30, 4, 0), (0.01, 0, 4)])
 def test_sigterm_finishes_the_sends_in_flight_within_the_grace(
-    grace, sent, leased, webhook, receiver, make_entries, configure, sigterm
+    grace, sent, leased, webhook, receiver, queue_entries, configure, sigterm
 ):
     configure(delivery_slots=8, shutdown_grace_seconds=grace)
     receiver.respond = lambda request: HANG
-    make_entries(10)
+    queue_entries(10)
 
     with in_threads(Drain("webhook").run):
         receiver.wait_for(4)
@@ -106,10 +106,10 @@ def test_sigterm_finishes_the_sends_in_flight_within_the_grace(
 
 
 def test_sigterm_frees_what_was_claimed_and_not_started(
-    webhook, receiver, make_entries, set_gate, sigterm
+    webhook, receiver, queue_entries, set_gate, sigterm
 ):
     set_gate(lambda entry: sigterm() and Send())
-    make_entries(3)
+    queue_entries(3)
 
     Drain("webhook").run()
 
