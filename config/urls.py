@@ -3,6 +3,8 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
+from config import health
+from config.flower.proxy import flower
 from core.api.failures import unknown_route
 
 api = [
@@ -28,6 +30,9 @@ urlpatterns = [
     path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
     re_path(r"^api/", unknown_route),
     path("hooks/", include("channels.hooks.urls")),
+    path("healthz", health.healthz),
+    path("readyz", health.readyz),
+    re_path(r"^flower/", flower, name="flower"),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]
