@@ -15,10 +15,10 @@ def listed(api, **filters):
 
 
 def test_an_entry_reads_with_its_attempts_and_parts(
-    api, make_entry, make_account, make_recipient, make_notification
+    api, plant_entry, make_account, make_recipient, make_notification
 ):
     account, now = make_account(code="main"), timezone.now()
-    entry = make_entry(
+    entry = plant_entry(
         notification=make_notification(session_id="s1"),
         recipient=make_recipient("org/7"),
         account=account,
@@ -49,10 +49,10 @@ def test_an_entry_reads_with_its_attempts_and_parts(
 
 
 def test_each_filter_narrows_lists_and_stats_alike(
-    api, make_entry, make_account, make_recipient, make_notification
+    api, plant_entry, make_account, make_recipient, make_notification
 ):
-    make_entry(created_at=timezone.now() - timedelta(days=1), last_error="50 percent")
-    wanted = make_entry(
+    plant_entry(created_at=timezone.now() - timedelta(days=1), last_error="50 percent")
+    wanted = plant_entry(
         notification=make_notification(id=987654, type="order", group="g", session_id="s"),
         channel="sms",
         account=make_account(code="Main-SMS", channel="sms"),
@@ -89,11 +89,11 @@ def test_each_filter_narrows_lists_and_stats_alike(
         assert listed(api, **{name: "nobody"}) == []
 
 
-def test_pages_and_totals_agree_with_the_table_for_any_period(api, make_entries, make_account):
+def test_pages_and_totals_agree_with_the_table_for_any_period(api, plant_entries, make_account):
     chance, now = random.Random(1), timezone.now()
     accounts = [None, make_account()]
     for number in range(30):
-        make_entries(
+        plant_entries(
             2,
             status=chance.choice(["pending", "sent", "dead"]),
             account=chance.choice(accounts),
@@ -116,8 +116,8 @@ def test_pages_and_totals_agree_with_the_table_for_any_period(api, make_entries,
         assert page["total"] == api.get("/outbox/stats", **period).json()["total"] == len(seen)
 
 
-def test_a_page_costs_the_same_queries_at_any_size(api, make_entries, make_recipient):
-    make_entries(50, recipient=make_recipient())
+def test_a_page_costs_the_same_queries_at_any_size(api, plant_entries, make_recipient):
+    plant_entries(50, recipient=make_recipient())
     listed(api)
     costs = []
     for size in (1, 50):
@@ -127,10 +127,10 @@ def test_a_page_costs_the_same_queries_at_any_size(api, make_entries, make_recip
     assert costs[0] == costs[1]
 
 
-def test_entries_behind_an_open_circuit_read_as_account_down(api, make_entry, make_account):
+def test_entries_behind_an_open_circuit_read_as_account_down(api, plant_entry, make_account):
     first, second = make_account(code="a", rank=1), make_account(code="b", rank=2)
-    pinned, free = make_entry(account=first), make_entry()
-    make_entry(channel="sms")
+    pinned, free = plant_entry(account=first), plant_entry()
+    plant_entry(channel="sms")
     Circuit.objects.create(account=first, opened_at=timezone.now())
     assert listed(api, reason="account_down") == [pinned.pk]
 
@@ -140,10 +140,10 @@ def test_entries_behind_an_open_circuit_read_as_account_down(api, make_entry, ma
     assert api.get("/outbox/stats", expect=200)["by_reason"] == {"account_down": 2}
 
 
-def test_hidden_entries_are_not_found(api, other_api, make_entry, make_notification):
-    own = make_entry()
-    deleted = make_entry(status="dead", deleted_at=timezone.now())
-    fleeting = make_entry(notification=make_notification(durability="none"))
+def test_hidden_entries_are_not_found(api, other_api, plant_entry, make_notification):
+    own = plant_entry()
+    deleted = plant_entry(status="dead", deleted_at=timezone.now())
+    fleeting = plant_entry(notification=make_notification(durability="none"))
     assert listed(api) == [own.pk]
     assert listed(other_api) == listed(other_api, notification_id=own.notification_id) == []
     assert other_api.get("/outbox/stats", expect=200)["total"] == 0

@@ -30,8 +30,8 @@ def report(account):
 
 
 @pytest.fixture
-def sent(account, make_entry):
-    return lambda **columns: make_entry(
+def sent(account, plant_entry):
+    return lambda **columns: plant_entry(
         **{"account": account, "status": "sent", "sent_at": timezone.now()} | columns
     )
 

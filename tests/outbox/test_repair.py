@@ -20,9 +20,9 @@ def statuses():
     return list(Entry.objects.order_by("pk").values_list("status", flat=True))
 
 
-def test_a_retry_starts_afresh_with_the_same_key(api, make_entry):
+def test_a_retry_starts_afresh_with_the_same_key(api, plant_entry):
     long_ago = timezone.now() - timedelta(days=3)
-    dead = make_entry(status="dead", reason="expired", retry_count=5, first_failed_at=long_ago)
+    dead = plant_entry(status="dead", reason="expired", retry_count=5, first_failed_at=long_ago)
     stale = api.post(f"/outbox/entries/{dead.pk}/retry", {"version": 7}, expect=409)
     assert stale["details"] == {"status": "dead", "version": 1}
 
@@ -38,40 +38,40 @@ def test_a_retry_starts_afresh_with_the_same_key(api, make_entry):
     ("verb", "allowed"),
     [("retry", {"failed", "dead"}), ("cancel", {"pending", "failed", "sent_unconfirmed"})],
 )
-def test_only_legal_moves_are_made(api, make_entry, verb, allowed):
+def test_only_legal_moves_are_made(api, plant_entry, verb, allowed):
     for status in Status.values:
-        entry = make_entry(status=status)
+        entry = plant_entry(status=status)
         api.post(f"/outbox/entries/{entry.pk}/{verb}", expect=200 if status in allowed else 409)
         entry.refresh_from_db()
         assert (entry.status != status) == (status in allowed)
 
 
-def test_a_refusal_names_its_cause(api, make_entry, make_notification):
+def test_a_refusal_names_its_cause(api, plant_entry, make_notification):
     now = timezone.now()
     recalled = make_notification(recalled_at=now)
     for verb, entry, cause in [
-        ("retry", make_entry(status="dead", expires_at=now - timedelta(hours=1)), "expires_at"),
-        ("retry", make_entry(status="dead", notification=recalled), "recalled"),
-        ("retry", make_entry(status="suppressed", reason="preference"), "preference"),
-        ("cancel", make_entry(lease_token=uuid4(), leased_until=now), "worker"),
+        ("retry", plant_entry(status="dead", expires_at=now - timedelta(hours=1)), "expires_at"),
+        ("retry", plant_entry(status="dead", notification=recalled), "recalled"),
+        ("retry", plant_entry(status="suppressed", reason="preference"), "preference"),
+        ("cancel", plant_entry(lease_token=uuid4(), leased_until=now), "worker"),
     ]:
         assert cause in api.post(f"/outbox/entries/{entry.pk}/{verb}", expect=409)["message"]
 
 
-def test_a_mended_entry_keeps_its_scheduled_time(api, make_entry, make_notification):
+def test_a_mended_entry_keeps_its_scheduled_time(api, plant_entry, make_notification):
     later = timezone.now() + timedelta(days=1)
     scheduled = make_notification(send_at=later)
-    entry = make_entry(notification=scheduled, status="suppressed", reason="no_account")
+    entry = plant_entry(notification=scheduled, status="suppressed", reason="no_account")
     api.post(f"/outbox/entries/{entry.pk}/retry", expect=200)
     assert Entry.objects.values_list("status", "due_at").get() == ("pending", later)
 
 
-def test_a_bulk_retry_skips_the_expired_and_the_unconfirmed(api, make_entry):
-    make_entry(status="failed")
-    make_entry(status="suppressed", reason="no_address")
-    make_entry(status="sent")
-    make_entry(status="dead", expires_at=timezone.now() - timedelta(hours=1))
-    make_entry(status="dead", reason="unconfirmed")
+def test_a_bulk_retry_skips_the_expired_and_the_unconfirmed(api, plant_entry):
+    plant_entry(status="failed")
+    plant_entry(status="suppressed", reason="no_address")
+    plant_entry(status="sent")
+    plant_entry(status="dead", expires_at=timezone.now() - timedelta(hours=1))
+    plant_entry(status="dead", reason="unconfirmed")
     before, expected = statuses(), {"retried": 2, "skipped": 2, "has_more": False}
 
     dry = api.post("/outbox/entries/retry", {"all": True, "dry_run": True}, expect=200)
@@ -84,8 +84,8 @@ def test_a_bulk_retry_skips_the_expired_and_the_unconfirmed(api, make_entry):
     assert (named["retried_count"], named["failed_count"], statuses()[-1]) == (1, 0, "pending")
 
 
-def test_a_bulk_cancel_announces_its_changes_and_stays_in_its_app(api, other_api, make_entry):
-    ids = [str(make_entry(status=status).pk) for status in ("pending", "sent")]
+def test_a_bulk_cancel_announces_its_changes_and_stays_in_its_app(api, other_api, plant_entry):
+    ids = [str(plant_entry(status=status).pk) for status in ("pending", "sent")]
     heard = []
 
     def listen(changes, **signal):
@@ -100,9 +100,9 @@ def test_a_bulk_cancel_announces_its_changes_and_stays_in_its_app(api, other_api
     assert heard == [(ids[0], "cancelled")]
 
 
-def test_a_large_repair_goes_in_batches_and_says_what_is_left(app, make_entries, monkeypatch):
+def test_a_large_repair_goes_in_batches_and_says_what_is_left(app, plant_entries, monkeypatch):
     monkeypatch.setattr(repair, "BATCH", 2)
-    make_entries(7, status="dead")
+    plant_entries(7, status="dead")
     assert repair.repair_many(app, repair.RETRY, Selection(all=True), limit=5) == (5, 0, True)
     assert repair.repair_many(app, repair.RETRY, Selection(all=True), limit=5) == (2, 0, False)
 
@@ -111,15 +111,15 @@ def test_a_large_repair_goes_in_batches_and_says_what_is_left(app, make_entries,
     "body",
     [{}, {"filter": {}}, {"filter": {"status": None}}, {"ids": []}, {"ids": [1], "all": True}],
 )
-def test_nothing_is_taken_for_everything(api, make_entry, body):
-    make_entry(status="dead")
+def test_nothing_is_taken_for_everything(api, plant_entry, body):
+    plant_entry(status="dead")
     for route in ("entries/retry", "entries/cancel", "dead/retry", "dead/delete"):
         api.post(f"/outbox/{route}", body, expect=400)
 
 
-def test_a_deleted_dead_letter_is_in_no_list_figure_or_export(api, make_entry):
-    dead = make_entry(status="dead", reason="rejected")
-    make_entry(status="failed")
+def test_a_deleted_dead_letter_is_in_no_list_figure_or_export(api, plant_entry):
+    dead = plant_entry(status="dead", reason="rejected")
+    plant_entry(status="failed")
     assert api.post("/outbox/dead/delete", {"all": True}, expect=200)["deleted_count"] == 1
     assert Entry.objects.count() == 2
     assert [e["status"] for e in api.get("/outbox/entries", expect=200)["items"]] == ["failed"]
@@ -128,9 +128,9 @@ def test_a_deleted_dead_letter_is_in_no_list_figure_or_export(api, make_entry):
     api.post(f"/outbox/entries/{dead.pk}/retry", expect=404)
 
 
-def test_an_export_is_cut_at_its_limit_and_keeps_cells_as_text(api, make_entries):
-    make_entries(1, status="failed")
-    dead = make_entries(3, status="dead", last_error='=HYPERLINK("http://example.com")')
+def test_an_export_is_cut_at_its_limit_and_keeps_cells_as_text(api, plant_entries):
+    plant_entries(1, status="failed")
+    dead = plant_entries(3, status="dead", last_error='=HYPERLINK("http://example.com")')
 
     whole = api.get("/outbox/dead/export", limit=3)
     assert re.search(r'"dead-letter-\w+\.json"', whole["Content-Disposition"])

@@ -9,19 +9,19 @@ from outbox.models import Entry, Tally
 
 
 @pytest.mark.parametrize("filters", [{}, {"retry_count_min": 0}], ids=["tallied", "counted"])
-def test_stats(api, make_entries, filters):
-    oldest = make_entries(2, created_at=timezone.now() - timedelta(hours=3))[0]
-    make_entries(1, status="sent", sent_at=F("first_due_at") + timedelta(milliseconds=100))
-    make_entries(
+def test_stats(api, plant_entries, filters):
+    oldest = plant_entries(2, created_at=timezone.now() - timedelta(hours=3))[0]
+    plant_entries(1, status="sent", sent_at=F("first_due_at") + timedelta(milliseconds=100))
+    plant_entries(
         1, status="delivered", sent_at=F("first_due_at") + timedelta(seconds=1), last_error="old"
     )
     fold()
     for name in ("ada", "bob", "eve"):
-        make_entries(status="dead", reason="rejected", last_error=f"550 {name}@example.com")
+        plant_entries(status="dead", reason="rejected", last_error=f"550 {name}@example.com")
     for number in range(6):
-        make_entries(status="failed", last_error=f"50{number}")
-    make_entries(1, status="suppressed", reason="no_address")
-    make_entries(1, status="cancelled", reason="recalled")
+        plant_entries(status="failed", last_error=f"50{number}")
+    plant_entries(1, status="suppressed", reason="no_address")
+    plant_entries(1, status="cancelled", reason="recalled")
 
     stats = api.get("/outbox/stats", expect=200, **filters)
 
@@ -48,7 +48,7 @@ def test_stats(api, make_entries, filters):
 
 @pytest.mark.parametrize("settle", [fold, lambda: None])
 def test_the_trend_fills_empty_buckets_and_outlives_clean_up(
-    api, other_api, make_entries, make_account, settle
+    api, other_api, plant_entries, make_account, settle
 ):
     noon = timezone.now().replace(hour=12, minute=0) - timedelta(days=2)
 
@@ -65,9 +65,9 @@ def test_the_trend_fills_empty_buckets_and_outlives_clean_up(
         trend = api.get("/outbox/trend", expect=200, **period | query)
         return [point["value"] for point in trend["series"]]
 
-    make_entries(1, channel="sms")
+    plant_entries(1, channel="sms")
     happened(-30)
-    ids = [entry.pk for entry in make_entries(5, account=make_account(code="main"))]
+    ids = [entry.pk for entry in plant_entries(5, account=make_account(code="main"))]
     happened(0)
     Entry.objects.filter(pk__in=ids[:3]).update(status="failed")
     happened(1)

@@ -29,15 +29,15 @@ def broadcast(make_notification):
 
 @pytest.mark.parametrize("settle", [fold, lambda: None])
 def test_counts_follow_entries_before_and_after_a_fold(
-    settle, broadcast, make_notification, make_entries, django_assert_num_queries
+    settle, broadcast, make_notification, plant_entries, django_assert_num_queries
 ):
     single, empty = make_notification(), make_notification()
-    make_entries(3, broadcast, variant="a", status="sent")
-    make_entries(2, broadcast, variant="b", status="dead", reason="rejected", channel="sms")
-    make_entries(1, broadcast, variant="b")
-    make_entries(4, broadcast, status="dead", deleted_at=timezone.now())
-    make_entries(2, single)
-    make_entries(1, single, status="dead", deleted_at=timezone.now())
+    plant_entries(3, broadcast, variant="a", status="sent")
+    plant_entries(2, broadcast, variant="b", status="dead", reason="rejected", channel="sms")
+    plant_entries(1, broadcast, variant="b")
+    plant_entries(4, broadcast, status="dead", deleted_at=timezone.now())
+    plant_entries(2, single)
+    plant_entries(1, single, status="dead", deleted_at=timezone.now())
     settle()
 
     with django_assert_num_queries(2):
@@ -54,8 +54,8 @@ def test_counts_follow_entries_before_and_after_a_fold(
     assert figures.reasons_of(broadcast) == {("dead", "rejected"): 2}
 
 
-def test_a_statement_appends_a_row_per_kind_of_change_and_a_fold_leaves_one_per_span(make_entries):
-    make_entries(200)
+def test_a_statement_appends_a_row_per_kind_of_change_and_a_fold_leaves_one_per_span(plant_entries):
+    plant_entries(200)
     Entry.objects.update(version=2)
     assert Tally.objects.count() == 1
     fold()
@@ -67,9 +67,9 @@ def test_a_statement_appends_a_row_per_kind_of_change_and_a_fold_leaves_one_per_
     ]
 
 
-def test_clean_up_keeps_finished_entries_in_the_figures(api, broadcast, make_entries):
-    make_entries(3, broadcast, status="sent")
-    make_entries(2, broadcast)
+def test_clean_up_keeps_finished_entries_in_the_figures(api, broadcast, plant_entries):
+    plant_entries(3, broadcast, status="sent")
+    plant_entries(2, broadcast)
     Entry.objects.all().delete()
     fold()
     assert nonzero(figures.counts_of([broadcast])[broadcast.pk]) == {"sent": 3}
@@ -85,9 +85,9 @@ def test_events_are_in_no_figure(app, api, make_account):
     api.get(f"/outbox/entries/{event_id}", expect=404)
 
 
-def test_old_minutes_go_and_their_hours_stay(api, make_entries):
+def test_old_minutes_go_and_their_hours_stay(api, plant_entries):
     created = timezone.now() - timedelta(days=9)
-    make_entries(2, created_at=created)
+    plant_entries(2, created_at=created)
     fold()
     forget_old_minutes()
     assert sorted(Tally.objects.values_list("span", flat=True)) == [Span.HOUR, Span.DAY]
@@ -96,8 +96,8 @@ def test_old_minutes_go_and_their_hours_stay(api, make_entries):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_tallies_stay_exact_under_concurrent_writers_and_folds(api, broadcast, make_entries):
-    ids = [entry.pk for entry in make_entries(120, broadcast)]
+def test_tallies_stay_exact_under_concurrent_writers_and_folds(api, broadcast, plant_entries):
+    ids = [entry.pk for entry in plant_entries(120, broadcast)]
 
     def write(number):
         chance, own = random.Random(number), ids[number::3]

@@ -74,11 +74,11 @@ def test_another_app_sees_no_account(other_api, make_account):
         other_api.call(method, f"/accounts/main{path}", expect=404)
 
 
-def test_health_says_why_and_an_edit_probes_at_once(api, make_account, make_entries):
+def test_health_says_why_and_an_edit_probes_at_once(api, make_account, plant_entries):
     account, spare = make_account(code="main"), make_account(code="spare")
-    make_entries(2)
-    make_entries(1, account=account, status="failed")
-    make_entries(4, account=spare)
+    plant_entries(2)
+    plant_entries(1, account=account, status="failed")
+    plant_entries(4, account=spare)
 
     def health():
         return api.get("/accounts/main", expect=200)["health"]
@@ -99,9 +99,9 @@ def test_health_says_why_and_an_edit_probes_at_once(api, make_account, make_entr
 
 
 @pytest.mark.parametrize("is_pinned", [True, False])
-def test_an_account_stays_while_entries_wait(api, make_account, make_entry, is_pinned):
+def test_an_account_stays_while_entries_wait(api, make_account, plant_entry, is_pinned):
     account = make_account(code="main")
-    entry = make_entry(account=account if is_pinned else None)
+    entry = plant_entry(account=account if is_pinned else None)
     api.delete("/accounts/main", expect=409)
     Entry.objects.update(status="sent", account=account)
     api.delete("/accounts/main", expect=204)
