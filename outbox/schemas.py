@@ -28,7 +28,7 @@ class EntryQuery(EntryFilter, PageQuery):
 
 class EntryOut(Output):
     id: str
-    notification_id: str
+    notification_id: str | None
     type: str
     recipient: BlankAsNull = None
     channel: Channel

@@ -29,15 +29,21 @@ def find_account(app: App, code: str) -> Account:
 
 def create_account(app: App, new: AccountIn, *, by_operator: bool = False) -> Account:
     """`by_operator` says that the installation's operator acts, and not one of an app's."""
+    account = new_account(app, new, by_operator=by_operator)
+    with unique(f"The account {new.code!r}"):
+        _save(account, new)
+    return find_account(app, new.code)
+
+
+def new_account(app: App, new: AccountIn, *, by_operator: bool) -> Account:
+    """Checked, and not yet saved."""
     if new.channel == Channel.IN_APP:
         raise Invalid.field("channel", "The inbox needs no account.")
     if Account.objects.filter(app=app).count() >= MAX_ACCOUNTS_PER_APP:
         raise Invalid.field("code", f"An app has at most {MAX_ACCOUNTS_PER_APP} accounts.")
     account = Account(app=app, code=new.code, channel=new.channel.value, provider=new.provider)
     account.config = merged_config(account, new.config, by_operator=by_operator)
-    with unique(f"The account {new.code!r}"):
-        _save(account, new)
-    return find_account(app, new.code)
+    return account
 
 
 @transaction.atomic

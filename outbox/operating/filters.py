@@ -67,6 +67,7 @@ class EntryFilter(Input):
     error_class: str | None = Field(
         None, max_length=500, description="An `error` of the stats' `top_errors`."
     )
+    kind: Kind | None = Field(None, description="`event` takes outgoing events, not messages.")
 
     @model_validator(mode="after")
     def _start_comes_first(self) -> Self:
@@ -78,13 +79,12 @@ class EntryFilter(Input):
         return self.model_dump(include=set(EntryFilter.model_fields), exclude_none=True)
 
 
-def messages() -> QuerySet[Entry]:
-    """The entries that figures count."""
-    return Entry.objects.filter(kind=Kind.MESSAGE, deleted_at=None)
+def undeleted() -> QuerySet[Entry]:
+    return Entry.objects.filter(deleted_at=None)
 
 
 def listed() -> QuerySet[Entry]:
-    return messages().exclude(durability=Durability.NONE)
+    return undeleted().exclude(durability=Durability.NONE)
 
 
 @contextmanager
@@ -104,7 +104,12 @@ class Matching:
     def __init__(self, apps: Sequence[App], wanted: EntryFilter) -> None:
         self.apps = apps
         self.given = wanted.conditions()
-        self.is_tallied = TALLIED_FILTERS.issuperset(self.given)
+        self.kind = self.given.pop("kind", Kind.MESSAGE)
+        self.is_tallied = self.kind == Kind.MESSAGE and TALLIED_FILTERS.issuperset(self.given)
+
+    def narrow(self, condition: Q) -> None:
+        self.condition &= condition
+        self.is_tallied = False
 
     @cached_property
     def account_down(self) -> Q:
@@ -116,8 +121,7 @@ class Matching:
         given = self.given
         own_apps = Q(app__in=self.apps)
         found = self._shared & Q(*((LOOKUPS[n], v) for n, v in given.items() if n in LOOKUPS))
-        if "channel_msg_id" in given:
-            found &= ~Q(channel_msg_id="")
+        found &= Q(kind=self.kind)
         if "notification_id" in given:
             found &= Q(notification=row_id(given["notification_id"]))
         if "recipient" in given:
@@ -146,7 +150,7 @@ class Matching:
             if not span:
                 for state in self.states:
                     ends |= Q(**state, created_at__gte=start, created_at__lt=end)
-        return messages().filter(self._shared, ends)
+        return undeleted().filter(self._shared, ends, kind=Kind.MESSAGE)
 
     @cached_property
     def states(self) -> list[dict[str, Any]]:

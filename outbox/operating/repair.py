@@ -18,6 +18,7 @@ from outbox.operating.listing import find_entry
 from outbox.schemas import Selection
 from outbox.signals import EntryChange, announce_changes
 from outbox.states import MENDABLE_REASONS, UNFINISHED, Reason, Status
+from outbox.vocabulary import EVENTS_QUEUE, Kind
 from outbox.wake import wake_after_commit
 
 BATCH = 2000
@@ -102,9 +103,10 @@ def repair_many(
         doubtful = {"it may have gone out": Q(reason=Reason.UNCONFIRMED)}
         repair = replace(repair, obstacles=repair.obstacles | doubtful)
     with time_limit(SCAN_SECONDS):
-        chosen = Matching([app], wanted).entries()
         if selection.ids:
-            chosen = chosen.filter(pk__in=[row_id(text) for text in selection.ids])
+            chosen = listed().filter(app=app, pk__in=[row_id(text) for text in selection.ids])
+        else:
+            chosen = Matching([app], wanted).entries()
         considered = len(set(selection.ids or ())) or chosen.filter(repair.applies_to).count()
         allowed = repair.allowed(chosen)
         possible = allowed.count()
@@ -131,5 +133,6 @@ def _apply(repair: Repair, entries: QuerySet[Entry]) -> int:
     if status := repair.changes.get("status"):
         changes = [EntryChange(*row, status, repair.changes["reason"]) for row in rows]
         announce_changes(changes)
-        wake_after_commit(change.channel for change in changes if status == Status.PENDING)
+        if status == Status.PENDING:
+            wake_after_commit(EVENTS_QUEUE if c.kind == Kind.EVENT else c.channel for c in changes)
     return len(rows)

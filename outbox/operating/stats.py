@@ -16,7 +16,7 @@ from outbox.figures.folding import queries
 from outbox.figures.periods import floor
 from outbox.models import Entry
 from outbox.models.tallies import Span
-from outbox.operating.filters import EntryFilter, Matching, messages, reading
+from outbox.operating.filters import EntryFilter, Matching, reading, undeleted
 from outbox.operating.listing import oldest_time
 from outbox.operating.presenting import FUNNEL_NODES
 from outbox.schemas import ErrorCount, Funnel, Point, Stats, Trend, TrendQuery
@@ -109,7 +109,7 @@ def _buckets(query: TrendQuery, span: Span) -> list[datetime]:
 
 def _figures(matching: Matching) -> Iterator[Figure]:
     if not matching.is_tallied:
-        yield from _counted(matching, messages().filter(matching.condition))
+        yield from _counted(matching, undeleted().filter(matching.condition))
         return
     sums = Sum("entries"), Sum("timed"), Sum("latency_ms")
     yield from map(Figure._make, _by_cause(matching, matching.tallies()).annotate(*sums))

@@ -82,7 +82,13 @@ def test_events_are_in_no_figure(app, api, make_account):
     [event_id] = enqueue_events([event])
     assert not Tally.objects.exists()
     assert api.get("/outbox/stats", retry_count_min=0, expect=200)["total"] == 0
-    api.get(f"/outbox/entries/{event_id}", expect=404)
+    assert api.get("/outbox/entries", expect=200)["items"] == []
+
+    Entry.objects.update(status="dead")
+    [asked_for] = api.get("/outbox/entries", kind="event", expect=200)["items"]
+    assert asked_for["id"] == str(event_id)
+    assert api.post("/outbox/dead/retry", {"all": True}, expect=200)["retried_count"] == 0
+    assert api.post("/outbox/dead/retry", {"ids": [event_id]}, expect=200)["retried_count"] == 1
 
 
 def test_old_minutes_go_and_their_hours_stay(api, plant_entries):

@@ -1,0 +1,163 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+from unfold.decorators import action, display
+
+from channels.models import Account
+from core import audit
+from core.admin.access import is_installation_operator
+from core.admin.base import AppScopedAdmin, as_code, errors_as_messages
+from core.plain_data import check_plain_data
+from core.schemas import parse
+from core.vocabulary import OUTSIDE_CHANNELS, Role
+from notify.accounts import actions
+from notify.accounts.forms import PREFIX, form_for
+from notify.accounts.presenting import providers, public_config
+from notify.accounts.schemas import ProviderOut, Trial
+from outbox.operating import controls
+from outbox.operating.health import Health, has_unfinished_entries, health_of
+from outbox.schemas import PauseScope
+
+STATES = {"ok": _("OK"), "failing": _("Failing"), "paused": _("Paused")}
+COLOURS = {"ok": "success", "failing": "danger", "paused": "warning"}
+DELIVERY_FIELDS = [
+    *("enabled", "rank", ("rate_count", "rate_per_seconds")),
+    *("concurrency", "on_unknown", "forward_url"),
+]
+
+
+@admin.register(Account)
+class AccountAdmin(AppScopedAdmin):
+    write_role = Role.MANAGER
+    list_display = ["code", "state", "app", "channel", "provider", "rank", "waiting"]
+    list_filter = ["channel"]
+    list_select_related = ["app"]
+    search_fields = ["code"]
+    ordering = ["app", "channel", "rank", "pk"]
+    actions = ["pause_accounts", "resume_accounts"]
+    change_form_outer_before_template = "admin/accounts/health.html"
+
+    @display(description=_("health"), label=COLOURS)
+    def state(self, account: Account) -> tuple[str, Any]:
+        state = _health(account).state
+        return state, STATES[state]
+
+    @display(description=_("waiting"))
+    def waiting(self, account: Account) -> str:
+        return f"{_health(account).waiting:,}"
+
+    @display(description=_("settings"))
+    def settings(self, account: Account) -> str:
+        return as_code(public_config(account))
+
+    @action(description=_("Pause"), permissions=["operate"])
+    def pause_accounts(self, request: HttpRequest, queryset: QuerySet[Account]) -> None:
+        for account in queryset:
+            controls.pause(account.app, PauseScope(account=account.code))
+
+    @action(description=_("Resume"), permissions=["operate"])
+    def resume_accounts(self, request: HttpRequest, queryset: QuerySet[Account]) -> None:
+        for account in queryset:
+            controls.resume(account.app, PauseScope(account=account.code))
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        if _provider(request, None):
+            return super().add_view(request, *args, **kwargs)
+        allowed = [p for p in providers() if is_installation_operator(request) or not p.operator_only]
+        by_channel = [(c, [p for p in allowed if c in p.channels]) for c in OUTSIDE_CHANNELS]
+        context = {"opts": self.opts, "title": _("Choose a provider"), "by_channel": by_channel}
+        template = "admin/accounts/providers.html"
+        return TemplateResponse(request, template, self.admin_site.each_context(request) | context)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
+        return super().get_form(request, obj, **kwargs | {"form": self._form(request, obj)})
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        declared = self._form(request, obj).declared_fields
+        own = [name for name in declared if name.startswith(PREFIX) or name == "forget"]
+        if obj and not (own and self.has_change_permission(request, obj)):
+            own = ["settings"]
+        provider = _provider(request, obj)
+        sections = [
+            (None, ["app", "code", "channel"]),
+            (provider.title if provider else obj.provider, own),
+            (_("Delivery"), DELIVERY_FIELDS),
+        ]
+        return [(title, {"fields": fields}) for title, fields in sections if fields]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return ["app", "code", "channel", "settings"] if obj else []
+
+    def _form(self, request: HttpRequest, account: Account | None) -> Any:
+        by_operator = is_installation_operator(request)
+        return form_for(_provider(request, account), account, by_operator=by_operator)
+
+    def save_model(self, request: HttpRequest, obj: Account, form: Any, change: bool) -> None:
+        by_operator = form.by_operator
+        if change:
+            actions.change_account(obj.app, obj.code, form.change, by_operator=by_operator)
+        else:
+            obj.pk = actions.create_account(obj.app, form.change, by_operator=by_operator).pk
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, ...]:
+        shown, counts, forbidden, protected = super().get_deleted_objects(objs, request)
+        busy = [account for account in objs if has_unfinished_entries(account.app, account)]
+        waits = [gettext("Entries that still wait for %s") % account for account in busy]
+        return shown, counts, forbidden, [*protected, *waits]
+
+    def delete_model(self, request: HttpRequest, obj: Account) -> None:
+        with errors_as_messages(request):
+            actions.delete_account(obj.app, obj.code)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        if account := context["original"]:
+            health, provider = _health(account), _provider(request, account)
+            context |= {
+                "health": health,
+                "state": STATES[health.state],
+                "colour": COLOURS[health.state],
+                "has_hook": provider and provider.has_hook,
+            }
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def get_urls(self) -> list[URLPattern]:
+        view = require_POST(self.test_view)
+        return [self.route("<int:account_id>/test/", view, "test"), *super().get_urls()]
+
+    def test_view(self, request: HttpRequest, account_id: int) -> HttpResponse:
+        if (account := self.get_object(request, str(account_id))) is None:
+            raise Http404
+        with errors_as_messages(request):
+            check_plain_data(given := {"address": request.POST.get("address", "").strip()})
+            result = actions.try_account(account.app, account.code, parse(Trial, given))
+            audit.record(account.app, "account.test", account)
+            if result.ok:
+                messages.success(request, gettext("The provider accepted the test."))
+            else:
+                messages.error(request, gettext("The test failed: %s") % result.error)
+        return redirect(self.url_of("change", account.pk))
+
+
+def _provider(request: HttpRequest, account: Account | None) -> ProviderOut | None:
+    code = account.provider if account else request.GET.get("provider")
+    return next((provider for provider in providers() if provider.code == code), None)
+
+
+def _health(account: Account) -> Health:
+    if "_health" not in account.__dict__:
+        account.__dict__["_health"] = health_of(account.app, [account])[account.pk]
+    health: Health = account.__dict__["_health"]
+    return health

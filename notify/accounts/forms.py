@@ -1,0 +1,137 @@
+"""An account's form. The provider's part of it is built from that provider's config schema."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from django import forms
+from django.utils.html import escape
+from django.utils.translation import gettext_lazy as _
+from unfold import widgets
+
+from channels.models import Account
+from core.admin.forms import show_problems
+from core.errors import Invalid, NotifyError
+from core.schemas import parse
+from notify.accounts.actions import merged_config, new_account
+from notify.accounts.presenting import public_config
+from notify.accounts.schemas import AccountChange, AccountIn, ProviderOut
+
+PREFIX = "config_"
+OPTIONS = ("enabled", "rank", "concurrency", "on_unknown", "forward_url")
+
+
+class AccountForm(forms.ModelForm):
+    """`form_for` makes the subclass for one provider. A valid form has a `change`."""
+
+    provider_code: ClassVar[str]
+    by_operator: ClassVar[bool]
+    change: AccountChange
+
+    def clean(self) -> None:
+        super().clean()
+        if self.errors:
+            return
+        data = self.cleaned_data
+        given = {name: _or_none(data[name]) for name in OPTIONS}
+        given["config"] = dict(self._changed_settings())
+        rate = {"count": data["rate_count"], "per_seconds": data["rate_per_seconds"]}
+        given["rate_limit"] = rate if any(n is not None for n in rate.values()) else None
+        try:
+            if self.instance.pk:
+                self.change = parse(AccountChange, given)
+                if self.change.config:
+                    merged_config(self.instance, self.change.config, by_operator=self.by_operator)
+            else:
+                given |= {"code": data["code"], "channel": data["channel"]}
+                self.change = new = parse(AccountIn, given | {"provider": self.provider_code})
+                new_account(data["app"], new, by_operator=self.by_operator)
+        except Invalid as error:
+            named = {_field_for(path): problems for path, problems in error.details.items()}
+            show_problems(self, Invalid.fields(named))
+        except NotifyError as error:
+            self.add_error(None, error.message)
+
+    def _changed_settings(self) -> Iterator[tuple[str, Any]]:
+        yield from ((name, None) for name in self.cleaned_data.get("forget", ()))
+        for name in self.changed_data:
+            if name.startswith(PREFIX):
+                value = self.cleaned_data[name]
+                value = value.replace("\r\n", "\n") if isinstance(value, str) else value
+                yield name.removeprefix(PREFIX), _or_none(value)
+
+
+def form_for(
+    provider: ProviderOut | None, account: Account | None, *, by_operator: bool
+) -> type[AccountForm]:
+    """Without a provider, as when it was uninstalled, the form leaves the config alone."""
+    fields: dict[str, Any] = {}
+    if provider and (by_operator or not provider.operator_only):
+        fields = _config_fields(provider.config_schema, account)
+    if provider and not account:
+        fields["channel"] = forms.ChoiceField(
+            label=_("Channel"),
+            choices=[(channel.value, channel.label) for channel in provider.channels],
+            widget=widgets.UnfoldAdminSelectWidget,
+        )
+    facts = {"provider_code": provider.code if provider else "", "by_operator": by_operator}
+    return type("AccountForm", (AccountForm,), fields | facts)
+
+
+def _config_fields(schema: dict[str, Any], account: Account | None) -> dict[str, forms.Field]:
+    shown = public_config(account) if account else {}
+    hidden = set(account.config) - set(shown) if account else set()
+    fields, forgettable = {}, []
+    for name, described in schema["properties"].items():
+        described = _flattened(described, schema)
+        is_required = name in schema.get("required", ())
+        fields[PREFIX + name] = field = _field(described)
+        field.label = described.get("title", name)
+        field.help_text = escape(described.get("description", ""))
+        field.required = is_required and name not in hidden and described.get("type") != "boolean"
+        if not described.get("writeOnly"):
+            field.initial = shown.get(name, described.get("default"))
+        if name in hidden:
+            field.widget.attrs["placeholder"] = _("Set. Leave this empty to keep it.")
+            forgettable += [] if is_required else [(name, field.label)]
+    if forgettable:
+        fields["forget"] = forms.MultipleChoiceField(
+            label=_("Remove"),
+            choices=forgettable,
+            required=False,
+            widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget,
+        )
+    return fields
+
+
+def _flattened(described: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """Without the `anyOf` of an optional value, and the `$ref` of an enum."""
+    inner = next((one for one in described.get("anyOf", ()) if one.get("type") != "null"), {})
+    merged = inner | described
+    return dict(schema.get("$defs", {}).get(merged.get("$ref", "").rpartition("/")[2], {}) | merged)
+
+
+def _field(described: dict[str, Any]) -> forms.Field:
+    area = widgets.UnfoldAdminTextareaWidget({"rows": 1, "spellcheck": "false"})
+    match described:
+        case {"writeOnly": True}:
+            # A password box drops a PEM key's line breaks, and browsers fill in the admin's own.
+            return forms.CharField(widget=area)
+        case {"enum": values}:
+            choices = [("", "---------"), *((value, value) for value in values)]
+            return forms.ChoiceField(choices=choices, widget=widgets.UnfoldAdminSelectWidget)
+        case {"type": "boolean"}:
+            return forms.BooleanField(widget=widgets.UnfoldBooleanSwitchWidget)
+        case {"type": "integer"}:
+            return forms.IntegerField(widget=widgets.UnfoldAdminIntegerFieldWidget)
+        case {"type": "string"}:
+            return forms.CharField(widget=widgets.UnfoldAdminTextInputWidget)
+    return forms.JSONField(widget=area)
+
+
+def _field_for(path: str) -> str:
+    renamed = {"rate_limit.count": "rate_count", "rate_limit.per_seconds": "rate_per_seconds"}
+    return renamed.get(path, path.replace("config.", PREFIX, 1))
+
+
+def _or_none(value: Any) -> Any:
+    return None if value == "" else value

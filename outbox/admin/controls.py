@@ -1,0 +1,92 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import action, display
+
+from core.admin.base import AppScopedAdmin
+from core.vocabulary import OUTSIDE_CHANNELS, Role
+from outbox.models import Pause, RetryPolicy
+from outbox.operating.controls import resume
+from outbox.schemas import PauseScope
+
+
+class PauseForm(forms.ModelForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        fields: Any = self.fields
+        if "account" in fields:
+            channels = ((channel.value, channel.label) for channel in OUTSIDE_CHANNELS)
+            fields["channel"].choices = [("", _("Every channel")), *channels]
+            fields["account"].empty_label = _("Every account")
+            fields["account"].queryset = fields["account"].queryset.select_related("app")
+            fields["account"].label_from_instance = lambda account: f"{account} ({account.app})"
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        data = self.cleaned_data
+        if account := data.get("account"):
+            if account.app != data.get("app") or data.get("channel") not in ("", account.channel):
+                self.add_error("account", _("This account is of another app or channel."))
+            data["channel"] = ""
+        return data
+
+
+@admin.register(Pause)
+class PauseAdmin(AppScopedAdmin):
+    form = PauseForm
+    fields = ["app", "channel", "account"]
+    list_display = ["holds", "app", "created_at"]
+    list_select_related = ["app", "account"]
+    actions = ["resume_delivery"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        actions: dict[str, Any] = super().get_actions(request)
+        actions.pop("delete_selected", None)
+        return actions
+
+    @display(description=_("holds back"))
+    def holds(self, pause: Pause) -> str:
+        if pause.account:
+            return gettext("The account %s") % pause.account
+        return pause.get_channel_display() or gettext("Everything")
+
+    @action(description=_("Resume"), permissions=["operate"])
+    def resume_delivery(self, request: HttpRequest, queryset: QuerySet[Pause]) -> None:
+        self.delete_queryset(request, queryset)
+        self.message_user(request, _("Resumed."))
+
+    def delete_model(self, request: HttpRequest, obj: Pause) -> None:
+        account = obj.account.code if obj.account else None
+        scope = PauseScope.model_validate({"account": account, "channel": obj.channel or None})
+        resume(obj.app, scope, keep_narrower=True)
+
+
+@admin.register(RetryPolicy)
+class RetryPolicyAdmin(AppScopedAdmin):
+    write_role = Role.MANAGER
+    list_display = ["app", "max_retry", "retry_backoff_schedule", "failed_retry_enabled"]
+    list_select_related = ["app"]
+    fieldsets = [
+        (None, {"fields": ["app"], "description": _("An app with no policy has these defaults.")}),
+        (
+            _("Retries"),
+            {
+                "fields": [
+                    *("failed_retry_enabled", "max_retry", "retry_backoff_schedule"),
+                    *("urgent_backoff_schedule", "failed_retry_interval_seconds", "ttl_seconds"),
+                ]
+            },
+        ),
+        (
+            _("Time limits"),
+            {"fields": ["send_timeout_seconds", "lease_seconds", "sent_unconfirmed_timeout_seconds"]},
+        ),
+    ]

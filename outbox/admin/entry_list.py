@@ -1,0 +1,150 @@
+"""The admin's list of entries. Its URL takes the API's filters, and it is served the same way."""
+
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django.contrib import admin, messages
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.db import OperationalError
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, QueryDict
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from psycopg.errors import QueryCanceled
+from unfold.views import ChangeList
+
+from channels.models import Account
+from core.admin.access import apps_for
+from core.admin.base import MAX_COUNTED_ROWS
+from core.api.paths import row_id
+from core.errors import Invalid
+from core.models import App, Recipient
+from core.plain_data import check_plain_data
+from core.schemas import parse
+from core.vocabulary import OUTSIDE_CHANNELS, Role
+from outbox.models import Entry
+from outbox.operating import listing
+from outbox.operating.filters import EntryFilter, Matching, reading
+from outbox.operating.presenting import present
+from outbox.states import Reason, Status
+from outbox.vocabulary import Kind
+
+
+class Choice(admin.SimpleListFilter):
+    """Only offers its choices: `EntryList` applies all the filters together."""
+
+    options: Any = ()
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        return self.options
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset
+
+
+class StatusChoice(Choice):
+    title, parameter_name, options = _("status"), "status", Status.choices
+
+
+class ChannelChoice(Choice):
+    title, parameter_name = _("channel"), "channel"
+    options = [(channel.value, channel.label) for channel in OUTSIDE_CHANNELS]
+
+
+class AccountChoice(Choice):
+    title, parameter_name = _("account"), "account"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        accounts = Account.objects.filter(app__in=chosen_apps(request)).order_by("code")
+        return [(code, code) for code in accounts.values_list("code", flat=True).distinct()]
+
+
+class ReasonChoice(Choice):
+    title, parameter_name, options = _("reason"), "reason", Reason.choices
+
+
+class KindChoice(Choice):
+    title, parameter_name = _("kind"), "kind"
+    options = [(Kind.EVENT.value, _("Outgoing events instead"))]
+
+
+CHOICES = [StatusChoice, ChannelChoice, AccountChoice, ReasonChoice, KindChoice]
+
+
+def chosen_apps(request: HttpRequest) -> list[App]:
+    apps = apps_for(request, Role.EDITOR if request.method == "POST" else Role.VIEWER)
+    chosen = request.GET.get("app")
+    return list(apps.filter(pk=row_id(chosen)) if chosen else apps)
+
+
+def filters_in(params: QueryDict) -> dict[str, Any]:
+    given = {name: params[name] for name in EntryFilter.model_fields if name in params}
+    check_plain_data(given)
+    return {name: value for name, value in given.items() if value or name == "error_class"}
+
+
+class EntryList(ChangeList):
+    def get_filters_params(self, params: Any = None) -> dict[str, Any]:
+        offered = {choice.parameter_name for choice in CHOICES}
+        ours = set(EntryFilter.model_fields) - offered
+        return {k: v for k, v in super().get_filters_params(params).items() if k not in ours}
+
+    def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Entry]:
+        try:
+            wanted = parse(EntryFilter, filters_in(request.GET))
+        except Invalid as error:
+            messages.error(request, error.message)
+            raise IncorrectLookupParameters from None
+        self.matching = matching = Matching(chosen_apps(request), wanted)
+        rows: QuerySet[Entry] = super().get_queryset(request, exclude_parameters)
+        if term := self.query.strip():
+            matching.narrow(_named_by(term, matching))
+        order = (f"-{key}" for key in listing.order_of(matching))
+        return rows.filter(matching.condition).order_by(*order)
+
+    def get_results(self, request: HttpRequest) -> None:
+        try:
+            with reading():
+                self._read_page(request, self._count())
+        except OperationalError as error:
+            if not isinstance(error.__cause__, QueryCanceled):
+                raise
+            messages.error(request, gettext("That took too long. Narrow the filters."))
+            self._read_page(request, 0)
+
+    def _count(self) -> int:
+        if self.matching.is_tallied:
+            return min(listing.count(self.matching), MAX_COUNTED_ROWS)
+        return int(self.queryset.order_by().values("pk")[:MAX_COUNTED_ROWS].count())
+
+    def _read_page(self, request: HttpRequest, count: int) -> None:
+        # Django pages through the positions, and the rows at those positions are read here.
+        rows, self.queryset = self.queryset, _Positions(range(count))
+        super().get_results(request)
+        self.queryset, positions = rows, self.result_list
+        newest = listing.newest(self.matching, rows, positions[-1] + 1) if positions else []
+        self.result_list = page = newest[positions[0] :] if positions else []
+        for app in self.matching.apps:
+            if own := [entry for entry in page if entry.app_id == app.pk]:
+                for entry, shown in zip(own, present(app, own), strict=True):
+                    entry.app, entry.shown = app, shown  # type: ignore[attr-defined]
+
+
+class _Positions(list[int]):
+    def _clone(self) -> list[int]:
+        return self
+
+
+def _named_by(term: str, matching: Matching) -> Q:
+    """Each of these has an index."""
+    people = Recipient.objects.filter(app__in=matching.apps, external_id=term)
+    found = (
+        Q(pk=row_id(term))
+        | Q(notification=row_id(term))
+        | Q(recipient__in=list(people.values_list("pk", flat=True)))
+        | Q(channel_msg_id=term)
+    )
+    with suppress(ValueError):
+        found |= Q(idempotency_key=UUID(term))
+    return found
