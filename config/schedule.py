@@ -18,9 +18,9 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
         ("channels.tasks.forget_old_captures", HOUR, BULK_QUEUE),
         ("notify.imports.tasks.wake_due_imports", 5, CONTROL_QUEUE),
         ("notify.imports.tasks.forget_old_imports", HOUR, BULK_QUEUE),
-        ("outbox.operating.tasks.retry_unmatched_receipts", 2, CONTROL_QUEUE),
-        ("outbox.operating.tasks.fold_tallies", 5, CONTROL_QUEUE),
-        ("outbox.operating.tasks.forget_old_minutes", HOUR, BULK_QUEUE),
+        ("outbox.tasks.retry_unmatched_receipts", 2, CONTROL_QUEUE),
+        ("outbox.tasks.fold_tallies", 5, CONTROL_QUEUE),
+        ("outbox.tasks.forget_old_minutes", HOUR, BULK_QUEUE),
         (
             "channels.ledger.tasks.sweep_channel_events",
             # Switched off, the task does nothing. Its stored schedule must still be valid.

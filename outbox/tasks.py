@@ -7,6 +7,8 @@ from celery.signals import worker_ready, worker_shutting_down
 
 from core.redis import try_redis
 from outbox.erasing import erase_overlooked
+from outbox.figures import folding
+from outbox.receipts.applying import retry_unmatched
 from outbox.stopping import continue_stopping
 from outbox.upkeep.scan import for_each_app, repeat_alone, scan_outbox
 from outbox.upkeep.tidying import delete_disposable, expire_waiting
@@ -43,6 +45,22 @@ def sweep_unconfirmed(app_ids: list[int]) -> None:
 def tidy() -> None:
     for step in (continue_stopping, expire_waiting, erase_overlooked, delete_disposable):
         repeat_alone(step)
+
+
+@shared_task
+def retry_unmatched_receipts() -> None:
+    retry_unmatched()
+
+
+@shared_task
+def fold_tallies() -> None:
+    folding.fold()
+
+
+@shared_task
+def forget_old_minutes() -> None:
+    if folding.forget_old_minutes():
+        forget_old_minutes.apply_async(queue=BULK_QUEUE)
 
 
 @worker_ready.connect

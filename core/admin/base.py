@@ -1,7 +1,7 @@
 """The base of every admin page: an operator sees only their apps, and big tables stay quick."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, reduce
 from typing import Any
@@ -10,6 +10,7 @@ from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
@@ -62,6 +63,13 @@ class AppScopedAdmin(ModelAdmin):
         # An action on a list reaches only rows that the operator may change.
         role = self.write_role if request.method == "POST" else Role.VIEWER
         return rows.filter(**{f"{self.app_path}__in": app_ids_for(request, role)})
+
+    def url_of(self, view: str, *args: Any) -> str:
+        return reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_{view}", args=args)
+
+    def route(self, pattern: str, view: Callable[..., Any], name: str) -> URLPattern:
+        full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+        return path(pattern, self.admin_site.admin_view(view), name=full_name)
 
     def app_id_of(self, row: Model) -> int:
         *steps, last = self.app_path.split("__")

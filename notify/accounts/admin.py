@@ -74,7 +74,9 @@ class AccountAdmin(AppScopedAdmin):
             raise PermissionDenied
         if _provider(request, None):
             return super().add_view(request, *args, **kwargs)
-        allowed = [p for p in providers() if is_installation_operator(request) or not p.operator_only]
+        allowed = [
+            p for p in providers() if is_installation_operator(request) or not p.operator_only
+        ]
         by_channel = [(c, [p for p in allowed if c in p.channels]) for c in OUTSIDE_CHANNELS]
         context = {"opts": self.opts, "title": _("Choose a provider"), "by_channel": by_channel}
         template = "admin/accounts/providers.html"

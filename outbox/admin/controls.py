@@ -87,6 +87,12 @@ class RetryPolicyAdmin(AppScopedAdmin):
         ),
         (
             _("Time limits"),
-            {"fields": ["send_timeout_seconds", "lease_seconds", "sent_unconfirmed_timeout_seconds"]},
+            {
+                "fields": [
+                    "send_timeout_seconds",
+                    "lease_seconds",
+                    "sent_unconfirmed_timeout_seconds",
+                ]
+            },
         ),
     ]

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -67,6 +66,7 @@ FACTS = {
 class EntryAdmin(ReadOnlyAdmin):
     list_display = ["id", "state", "app", "channel", "to", "through", "why", "created"]
     list_filter = CHOICES
+    list_select_related = ()
     sortable_by = ()
     search_fields = ["id"]  # Shows the box. `EntryList` does the searching.
     search_help_text = _("An entry's, notification's, recipient's or provider's id")
@@ -80,9 +80,6 @@ class EntryAdmin(ReadOnlyAdmin):
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[EntryList]:
         return EntryList
-
-    def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int) -> Paginator[int]:
-        return Paginator(queryset, per_page)
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
         return queryset, False

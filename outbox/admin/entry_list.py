@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
+from django.core.paginator import Paginator
 from django.db import OperationalError
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, QueryDict
@@ -104,36 +105,36 @@ class EntryList(ChangeList):
         return rows.filter(matching.condition).order_by(*order)
 
     def get_results(self, request: HttpRequest) -> None:
+        self.result_count, self.result_list = 0, []
         try:
             with reading():
-                self._read_page(request, self._count())
+                self.result_count, self.result_list = self._count(), self._page()
         except OperationalError as error:
             if not isinstance(error.__cause__, QueryCanceled):
                 raise
             messages.error(request, gettext("That took too long. Narrow the filters."))
-            self._read_page(request, 0)
+        if self.page_num > 1 and not self.result_list:
+            raise IncorrectLookupParameters
+        self.paginator = Paginator(range(self.result_count), self.list_per_page)
+        self.multi_page = self.result_count > self.list_per_page
+        self.show_admin_actions, self.full_result_count = True, None
+        self.can_show_all = self.show_full_result_count = False
 
     def _count(self) -> int:
         if self.matching.is_tallied:
             return min(listing.count(self.matching), MAX_COUNTED_ROWS)
         return int(self.queryset.order_by().values("pk")[:MAX_COUNTED_ROWS].count())
 
-    def _read_page(self, request: HttpRequest, count: int) -> None:
-        # Django pages through the positions, and the rows at those positions are read here.
-        rows, self.queryset = self.queryset, _Positions(range(count))
-        super().get_results(request)
-        self.queryset, positions = rows, self.result_list
-        newest = listing.newest(self.matching, rows, positions[-1] + 1) if positions else []
-        self.result_list = page = newest[positions[0] :] if positions else []
+    def _page(self) -> list[Entry]:
+        end = self.page_num * self.list_per_page
+        if not 0 < end <= MAX_COUNTED_ROWS:
+            raise IncorrectLookupParameters
+        page = listing.newest(self.matching, self.queryset, end, skip=end - self.list_per_page)
         for app in self.matching.apps:
             if own := [entry for entry in page if entry.app_id == app.pk]:
                 for entry, shown in zip(own, present(app, own), strict=True):
                     entry.app, entry.shown = app, shown  # type: ignore[attr-defined]
-
-
-class _Positions(list[int]):
-    def _clone(self) -> list[int]:
-        return self
+        return page
 
 
 def _named_by(term: str, matching: Matching) -> Q:

@@ -104,90 +104,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Lane",
-            fields=[
-                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
-                (
-                    "kind",
-                    models.TextField(choices=[("message", "Message"), ("event", "Outgoing event")]),
-                ),
-                (
-                    "channel",
-                    models.TextField(
-                        choices=[
-                            ("in_app", "In-app"),
-                            ("email", "Email"),
-                            ("sms", "SMS"),
-                            ("wechat", "WeChat"),
-                            ("push", "Push"),
-                            ("chat", "Chat"),
-                            ("webhook", "Webhook"),
-                        ]
-                    ),
-                ),
-                (
-                    "priority",
-                    models.TextField(
-                        choices=[
-                            ("low", "Low"),
-                            ("normal", "Normal"),
-                            ("high", "High"),
-                            ("urgent", "Urgent"),
-                        ]
-                    ),
-                ),
-                (
-                    "source",
-                    models.TextField(
-                        choices=[
-                            ("single", "Single send"),
-                            ("bulk", "Bulk call"),
-                            ("broadcast", "Broadcast"),
-                        ]
-                    ),
-                ),
-                ("pinned", models.BooleanField()),
-                ("ordered", models.BooleanField()),
-                ("isolated", models.BooleanField()),
-                (
-                    "account",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="channels.account",
-                    ),
-                ),
-                (
-                    "app",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="core.app",
-                    ),
-                ),
-                (
-                    "broadcast",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="core.notification",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "lane",
-                "verbose_name_plural": "lanes",
-            },
-        ),
-        migrations.CreateModel(
             name="Entry",
             fields=[
                 (
@@ -356,21 +272,118 @@ class Migration(migrations.Migration):
                         to="core.snapshot",
                     ),
                 ),
-                (
-                    "lane",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="outbox.lane",
-                    ),
-                ),
             ],
             options={
                 "verbose_name": "entry",
                 "verbose_name_plural": "entries",
             },
+        ),
+        migrations.CreateModel(
+            name="DeadLetter",
+            fields=[],
+            options={
+                "verbose_name": "dead letter",
+                "verbose_name_plural": "dead letters",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("outbox.entry",),
+        ),
+        migrations.CreateModel(
+            name="Lane",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.TextField(choices=[("message", "Message"), ("event", "Outgoing event")]),
+                ),
+                (
+                    "channel",
+                    models.TextField(
+                        choices=[
+                            ("in_app", "In-app"),
+                            ("email", "Email"),
+                            ("sms", "SMS"),
+                            ("wechat", "WeChat"),
+                            ("push", "Push"),
+                            ("chat", "Chat"),
+                            ("webhook", "Webhook"),
+                        ]
+                    ),
+                ),
+                (
+                    "priority",
+                    models.TextField(
+                        choices=[
+                            ("low", "Low"),
+                            ("normal", "Normal"),
+                            ("high", "High"),
+                            ("urgent", "Urgent"),
+                        ]
+                    ),
+                ),
+                (
+                    "source",
+                    models.TextField(
+                        choices=[
+                            ("single", "Single send"),
+                            ("bulk", "Bulk call"),
+                            ("broadcast", "Broadcast"),
+                        ]
+                    ),
+                ),
+                ("pinned", models.BooleanField()),
+                ("ordered", models.BooleanField()),
+                ("isolated", models.BooleanField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+                (
+                    "app",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="core.app",
+                    ),
+                ),
+                (
+                    "broadcast",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="core.notification",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "lane",
+                "verbose_name_plural": "lanes",
+            },
+        ),
+        migrations.AddField(
+            model_name="entry",
+            name="lane",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="outbox.lane",
+            ),
         ),
         migrations.CreateModel(
             name="Movement",

@@ -1,6 +1,7 @@
 from outbox.models.attempts import Attempt, PartReceipt
 from outbox.models.chores import PendingErasure, PendingStop
 from outbox.models.controls import Circuit, Pace, Pause, RetryPolicy
+from outbox.models.dead_letters import DeadLetter
 from outbox.models.entries import Entry, Lane
 from outbox.models.receipts import UnmatchedReceipt
 from outbox.models.tallies import Movement, Tally
@@ -8,6 +9,7 @@ from outbox.models.tallies import Movement, Tally
 __all__ = [
     "Attempt",
     "Circuit",
+    "DeadLetter",
     "Entry",
     "Lane",
     "Movement",

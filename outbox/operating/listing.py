@@ -45,12 +45,12 @@ def order_of(matching: Matching) -> tuple[str, ...]:
     return BY_TIME if matching.is_tallied else ("id",)
 
 
-def newest(matching: Matching, rows: QuerySet[Entry], limit: int) -> list[Entry]:
+def newest(matching: Matching, rows: QuerySet[Entry], limit: int, skip: int = 0) -> list[Entry]:
     """The first of `rows`, which are matching entries in descending `order_of(matching)`."""
     if not matching.is_tallied:
-        return list(rows[:limit])
+        return list(rows[skip:limit])
     heads = _heads(rows, matching.states, limit, "-")
-    return list(rows.filter(pk__in=[entry_id for _, entry_id in heads]))
+    return list(rows.filter(pk__in=[entry_id for _, entry_id in heads[skip:]]))
 
 
 def oldest_time(matching: Matching, status: str) -> Any:

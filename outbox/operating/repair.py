@@ -10,7 +10,7 @@ from django.db.models.functions import Greatest, Now
 from core import audit
 from core.api.paths import row_id
 from core.errors import Conflict
-from core.models import App, Notification
+from core.models import App, Notification, Snapshot
 from core.sql import time_limit
 from outbox.models import Entry
 from outbox.operating.filters import SCAN_SECONDS, EntryFilter, Matching, listed
@@ -48,6 +48,7 @@ class Repair:
 _withdrawn = Notification.objects.filter(
     Q(recalled_at__isnull=False) | Q(cancelled_at__isnull=False), pk=OuterRef("notification")
 )
+_erased = Snapshot.objects.filter(pk=OuterRef("snapshot"), content={})
 
 RETRY = Repair(
     "retry",
@@ -56,6 +57,7 @@ RETRY = Repair(
     {
         "it is past its expires_at": Q(expires_at__lte=Now()),
         "its notification was recalled or cancelled": Q(Exists(_withdrawn)),
+        "its content was erased": Q(Exists(_erased)),
     },
     {
         "status": Status.PENDING,

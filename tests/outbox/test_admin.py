@@ -64,7 +64,9 @@ def test_dead_letters_are_handled_by_cause(editor, plant_entries):
     assert editor.get(DEAD).context["groups"] == []
 
 
-def test_viewers_change_nothing_and_strangers_see_nothing(app, other_app, make_operator, plant_entry):
+def test_viewers_change_nothing_and_strangers_see_nothing(
+    app, other_app, make_operator, plant_entry
+):
     dead = plant_entry(status="dead", reason="rejected")
     viewer, stranger = make_operator(app, "viewer"), make_operator(other_app, "manager")
     group = f"?app={app.pk}&reason=rejected"

@@ -49,7 +49,10 @@ def test_only_legal_moves_are_made(api, plant_entry, verb, allowed):
 def test_a_refusal_names_its_cause(api, plant_entry, make_notification):
     now = timezone.now()
     recalled = make_notification(recalled_at=now)
+    erased = make_notification(sensitive=True)
+    erased.snapshots.update(content={})
     for verb, entry, cause in [
+        ("retry", plant_entry(status="dead", notification=erased), "erased"),
         ("retry", plant_entry(status="dead", expires_at=now - timedelta(hours=1)), "expires_at"),
         ("retry", plant_entry(status="dead", notification=recalled), "recalled"),
         ("retry", plant_entry(status="suppressed", reason="preference"), "preference"),

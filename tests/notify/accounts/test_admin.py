@@ -6,9 +6,14 @@ from tests.fixtures.receivers import Answer
 
 URL = "/admin/channels/account/"
 SMTP = {
-    **{"code": "main", "channel": "email", "enabled": "on", "config_security": "starttls"},
-    **{"config_host": "mail.example.com", "config_from": "a@example.com"},
-    **{"config_username": "me", "config_password": "hunter2-hunter2"},
+    "code": "main",
+    "channel": "email",
+    "enabled": "on",
+    "config_security": "starttls",
+    "config_host": "mail.example.com",
+    "config_from": "a@example.com",
+    "config_username": "me",
+    "config_password": "hunter2-hunter2",
 }
 
 
