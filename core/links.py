@@ -28,7 +28,7 @@ def check_links(app: App, content: Mapping[str, Any], path: str = "content") -> 
 
 
 def _links(content: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    for name in ("icon_url", "image_url", "url"):
+    for name in ("icon_url", "image_url", "avatar_url", "url"):
         if content.get(name):
             yield name, content[name]
     card = content.get("card") or {}

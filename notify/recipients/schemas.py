@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Any, Self
 
@@ -27,11 +28,15 @@ MAX_ADDRESSES = 50
 MAX_TOPICS = 200
 MAX_BATCH = 1000
 
-_ADDRESS_FORMS = {
+_ADDRESS_FORMS: dict[str, Callable[[str], str]] = {
     Channel.EMAIL: normalize_email,
     Channel.SMS: normalize_phone,
     Channel.WEBHOOK: check_web_url,
 }
+
+
+def normalize_address(channel: str, address: str) -> str:
+    return _ADDRESS_FORMS.get(channel, str)(address)
 
 
 class AddressIn(Input):
@@ -44,7 +49,7 @@ class AddressIn(Input):
     def _can_be_reached(self) -> Self:
         if self.channel == Channel.IN_APP:
             raise ValueError("The inbox needs no address.")
-        self.address = _ADDRESS_FORMS.get(self.channel, str)(self.address)
+        self.address = normalize_address(self.channel, self.address)
         if self.provider:
             provider = provider_class(self.provider)
             if not provider.serves(self.channel):

@@ -1,0 +1,110 @@
+"""Accepts sends: one transaction, and the same few statements for one send or a thousand."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from outbox.enqueue import NewEntry
+from outbox.vocabulary import Source
+
+from core.errors import NotifyError, Unavailable
+from core.models import App, Recipient
+from core.sql import Queries
+from core.vocabulary import Durability
+from notify.preferences.types import register_types
+from notify.recipients.saving import find_recipients, save_recipients
+from notify.sending.dispatching import dispatch
+from notify.sending.drafts import Draft, draft, ids_named_in
+from notify.sending.duplicates import EventKeys, Original, notification_id
+from notify.sending.requests import SendRequest
+from notify.sending.storing import store
+
+queries = Queries(__file__)
+
+
+@dataclass(slots=True)
+class Accepted:
+    """A new notification."""
+
+    draft: Draft
+    entries: list[tuple[int, NewEntry]]
+
+    @property
+    def id(self) -> int:
+        return notification_id(self.draft)
+
+
+@dataclass(slots=True)
+class Repeated:
+    """Every target already had this producer's event, from the notification with this id."""
+
+    id: int
+
+
+def accept(
+    app: App, requests: Sequence[SendRequest], source: str = Source.SINGLE
+) -> list[Accepted | Repeated | NotifyError]:
+    """A result for each request. One that is refused writes nothing, and stops no other."""
+    known = find_recipients(app, {name for request in requests for name in ids_named_in(request)})
+    checked = _draft_all(app, requests, known)
+    drafts = [each for each in checked if isinstance(each, Draft)]
+    others: dict[int, Original | NotifyError] = {}
+    with transaction.atomic(savepoint=False):
+        event_keys = EventKeys(app, drafts)
+        for send in drafts:
+            try:
+                if (original := event_keys.drop_duplicates(send)) is not None:
+                    others[id(send)] = original
+            except NotifyError as conflict:
+                others[id(send)] = conflict
+        entries = _write(app, [send for send in drafts if id(send) not in others], known, source)
+        event_keys.store()
+
+    def result(each: Draft | NotifyError) -> Accepted | Repeated | NotifyError:
+        outcome = others.get(id(each), each)
+        if isinstance(outcome, NotifyError):
+            return outcome
+        if isinstance(outcome, Draft) and outcome is each:
+            return Accepted(outcome, entries[notification_id(outcome)])
+        return Repeated(notification_id(outcome))
+
+    return [result(each) for each in checked]
+
+
+def _draft_all(
+    app: App, requests: Sequence[SendRequest], known: dict[str, Recipient]
+) -> list[Draft | NotifyError]:
+    results: list[Draft | NotifyError] = []
+    people = dict(known)  # A later send may name someone whom an earlier one creates.
+    for request in requests:
+        try:
+            send = draft(app, request, people)
+        except Unavailable:
+            raise  # No fault of this request's: the caller should repeat them all.
+        except NotifyError as error:
+            results.append(error)
+        else:
+            people |= send.people
+            results.append(send)
+    return results
+
+
+def _write(
+    app: App, drafts: Sequence[Draft], known: dict[str, Recipient], source: str
+) -> dict[int, list[tuple[int, NewEntry]]]:
+    entries: dict[int, list[tuple[int, NewEntry]]] = defaultdict(list)
+    if not drafts:
+        return entries
+    if all(send.request.durability != Durability.REQUIRED for send in drafts):
+        queries.execute("commit_without_waiting")
+    register_types(app, {send.plan.header.type for send in drafts})
+    saved = save_recipients(app, [change for send in drafts for change in send.changes], known)
+    for send in drafts:
+        send.use_stored(saved.by_id)
+    now = store(
+        [(s.plan.header, s.wording.snapshots.values(), s.request.attachments) for s in drafts]
+    )
+    for entry_id, entry in dispatch([(s.plan, s.addressees) for s in drafts], now, source):
+        entries[entry.notification.pk].append((entry_id, entry))
+    return entries

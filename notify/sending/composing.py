@@ -1,0 +1,78 @@
+"""Settles what a request leaves open: its type, section and channels. Writes nothing."""
+
+from channels.accounts import accounts_of
+from core.errors import Invalid
+from core.links import check_links
+from core.models import App, Notification
+from core.vocabulary import Channel
+from notify.preferences.types import DEFAULT_TYPE, type_for_send
+from notify.sending.requests import Sendable, Sender
+from notify.sending.routing import Plan
+from notify.sending.wording import Wording
+
+DEFAULT_SECTION = "system"
+
+
+def compose(app: App, request: Sendable) -> tuple[Plan, Wording]:
+    """The plan, with its unsaved header, and the wording. Raises for a request that cannot go."""
+    request.check()
+    wording = Wording(
+        app,
+        request.content,
+        request.template,
+        request.data,
+        request.overrides,
+        searchable=not request.sensitive,
+    )
+    return plan_for(app, request, wording), wording
+
+
+def plan_for(app: App, request: Sendable, wording: Wording) -> Plan:
+    template = wording.template
+    kind = type_for_send(app, request.type or (template and template.type) or DEFAULT_TYPE)
+    has_inbox = request.inbox and not request.sensitive
+    section = request.section or (template and template.section) or kind.section
+    if section or has_inbox:
+        app.check_section(section or DEFAULT_SECTION)
+    usual = (template and template.channels) or kind.channels or app.default_channels
+    channels = list(dict.fromkeys(map(str, request.channels or usual)))
+    sender = request.sender
+    if isinstance(sender, Sender) and sender.avatar_url:
+        check_links(app, {"avatar_url": sender.avatar_url}, "sender")
+    header = Notification(
+        app_id=app.pk,
+        type=kind.code,
+        section=section or DEFAULT_SECTION,
+        priority=request.priority,
+        durability=request.durability,
+        channels=channels,
+        mandatory=request.mandatory or kind.mandatory,
+        sensitive=request.sensitive,
+        has_attachments=bool(request.attachments),
+        template=template.code if template else "",
+        template_version=template.version if template else None,
+        group=request.group or "",
+        sender_id=(sender.id if isinstance(sender, Sender) else sender) or "",
+        sender=sender.model_dump() if isinstance(sender, Sender) else None,
+        related_type=request.related.type if request.related else "",
+        related_id=request.related.id if request.related else "",
+        session_id=request.session_id or "",
+        producer=request.producer,
+        event_id=request.event_id or "",
+        event_type=request.event_type or "",
+        metadata=request.metadata or {},
+        send_at=request.send_at,
+        expires_at=request.expires_at,
+    )
+    optional = [] if request.channels else [c for c in kind.optional_channels if c not in channels]
+    return Plan(app, header, has_inbox, optional, _named_accounts(app, request.account))
+
+
+def _named_accounts(app: App, codes: dict[Channel, str]) -> dict[str, str]:
+    for channel, code in codes.items():
+        account = accounts_of(app).get(code)
+        if account is None or account.channel != channel:
+            raise Invalid.field(
+                f"account.{channel}", f"This app has no {channel} account {code!r}."
+            )
+    return {str(channel): code for channel, code in codes.items()}

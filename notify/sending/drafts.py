@@ -1,0 +1,167 @@
+"""One send, checked and addressed, before anything of it is written."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from core.rendering import freeze_values
+
+from channels.accounts import accounts_of, sender_for
+from core.content import Destination
+from core.errors import Invalid
+from core.models import App, Recipient
+from core.vocabulary import Channel
+from notify.recipients.saving import merged
+from notify.recipients.schemas import normalize_address
+from notify.sending.composing import compose
+from notify.sending.places import ADDRESS_FIELDS
+from notify.sending.requests import (
+    AddressTarget,
+    DestinationTarget,
+    PersonTarget,
+    Sender,
+    SendRequest,
+)
+from notify.sending.routing import Addressee, Plan
+from notify.sending.wording import Wording
+
+UNKNOWN, INACTIVE, DUPLICATE = "unknown", "inactive", "duplicate"
+
+
+@dataclass(slots=True)
+class Target:
+    name: str  # As `skipped` lists it.
+    addressee: Addressee
+    data: Mapping[str, Any] | None
+
+
+@dataclass(slots=True)
+class Draft:
+    request: SendRequest
+    plan: Plan
+    wording: Wording
+    # By what makes two targets the same one.
+    targets: dict[tuple[str, ...], Target] = field(default_factory=dict)
+    # The recipient objects among the targets, and each such person as they will be stored.
+    changes: list[PersonTarget] = field(default_factory=list)
+    people: dict[str, Recipient] = field(default_factory=dict)
+
+    @property
+    def addressees(self) -> list[Addressee]:
+        return [target.addressee for target in self.targets.values()]
+
+    def skip(self, name: str, reason: str) -> None:
+        self.plan.header.skipped.append({"recipient": name, "reason": reason})
+
+    def use_stored(self, saved: Mapping[str, Recipient]) -> None:
+        """Give the people who were just created their ids."""
+        for key, target in list(self.targets.items()):
+            person = target.addressee.person
+            if person.external_id and person.pk is None:
+                if person.external_id in saved:
+                    person.pk = saved[person.external_id].pk
+                else:  # The send that would have created them was refused.
+                    self.skip(self.targets.pop(key).name, UNKNOWN)
+
+
+def ids_named_in(request: SendRequest) -> Iterable[str]:
+    for target in request.to:
+        if isinstance(target, str | PersonTarget):
+            yield target if isinstance(target, str) else target.id
+    if isinstance(request.sender, str):
+        yield request.sender
+
+
+def draft(app: App, request: SendRequest, known: Mapping[str, Recipient]) -> Draft:
+    """`known` holds the stored recipients among `ids_named_in(request)`."""
+    send = Draft(request, *compose(app, request))
+    people = _add_people(send, known)
+    taken = {address.lower() for p in people.values() for address in (p.email, p.phone) if address}
+    for index, target in enumerate(request.to):
+        if isinstance(target, DestinationTarget):
+            _add_destination(send, target, f"to.{index}")
+        elif isinstance(target, AddressTarget):
+            _add_guest(send, target, taken)
+    if isinstance(request.sender, str):
+        sender = people.get(request.sender) or known.get(request.sender) or Recipient()
+        shown = {"name": sender.name or None, "avatar_url": sender.avatar_url or None}
+        send.plan.header.sender = dict(Sender.model_construct(id=request.sender, **shown))
+    if not send.targets:
+        send.wording.check_data()
+        send.wording.snapshot_for(request.locale)
+    send.wording.check_shown(
+        (a.snapshot, a.values, _channels(send.plan, a)) for a in send.addressees
+    )
+    return send
+
+
+def _add_people(send: Draft, known: Mapping[str, Recipient]) -> dict[str, Recipient]:
+    people: dict[str, Recipient | None] = {}
+    own_data = {}
+    for target in send.request.to:
+        if isinstance(target, str):
+            people.setdefault(target, known.get(target))
+        elif isinstance(target, PersonTarget):
+            before = people.get(target.id) or known.get(target.id)
+            people[target.id] = send.people[target.id] = merged(before, target)
+            send.changes.append(target)
+            if target.data is not None:
+                own_data[target.id] = target.data
+    reached = {}
+    for name, person in people.items():
+        if person is None or not person.active:
+            send.skip(name, INACTIVE if person else UNKNOWN)
+        else:
+            reached[name] = person
+            _add(send, ("person", name), name, person, own_data.get(name))
+    return reached
+
+
+def _add_guest(send: Draft, target: AddressTarget, taken: set[str]) -> None:
+    addresses = {"email": target.email, "phone": target.phone}
+    new = {name: text for name, text in addresses.items() if text and text.lower() not in taken}
+    if new:
+        taken.update(text.lower() for text in new.values())
+        profile = {name: getattr(target, name) or "" for name in ("name", "locale", "timezone")}
+        name = next(iter(new.values()))
+        _add(send, ("address", name.lower()), name, Recipient(**profile, **new), target.data)
+
+
+def _add_destination(send: Draft, target: DestinationTarget, path: str) -> None:
+    account = accounts_of(send.plan.app).get(target.account)
+    if account is None:
+        raise Invalid.field(f"{path}.account", f"This app has no account {target.account!r}.")
+    place = Destination(**target.model_dump(exclude={"data"}, exclude_none=True))
+    provider = sender_for(account).provider
+    try:
+        if place.address:
+            place.address = normalize_address(account.channel, place.address)
+            provider.check_address(place.address)
+        elif provider.needs_address:
+            raise ValueError(f"The account {account.code!r} needs an address.")
+    except ValueError as error:
+        raise Invalid.field(f"{path}.address", str(error)) from None
+    key = ("place", place.account, place.address or "", place.thread or "")
+    name = f"{place.account}:{place.address}" if place.address else place.account
+    _add(send, key, name, Recipient(), target.data).destination = place
+
+
+def _add(
+    send: Draft, key: tuple[str, ...], name: str, person: Recipient, data: Mapping[str, Any] | None
+) -> Addressee:
+    locale = send.request.locale
+    send.wording.check_data(data)
+    snapshot = send.wording.snapshot_for(locale or person.locale)
+    addressee = Addressee(person, snapshot, freeze_values(snapshot, person, data, locale=locale))
+    send.targets[key] = Target(name, addressee, data)
+    return addressee
+
+
+def _channels(plan: Plan, to: Addressee) -> list[str]:
+    """The channels whose needs the content must meet for this addressee."""
+    if to.destination:
+        return [accounts_of(plan.app)[to.destination.account].channel]
+    outside = [channel for channel in plan.header.channels if channel != Channel.IN_APP]
+    if not to.person.external_id:
+        return [c for c in outside if c in ADDRESS_FIELDS and getattr(to.person, ADDRESS_FIELDS[c])]
+    return [*outside, Channel.IN_APP] if plan.inbox else outside

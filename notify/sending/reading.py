@@ -1,0 +1,203 @@
+"""Finds notifications, and says how each one stands."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+from django.contrib.postgres.search import SearchQuery
+from django.db.models import Exists, Func, OuterRef, Q, QuerySet, Value
+from outbox.models import Entry
+from outbox.states import UNFINISHED, Status
+from pydantic import Field
+
+from core.models import App, Notification, Recipient, Snapshot
+from core.paging import PageQuery
+from core.schemas import BlankAsNull, JsonObject, Label, Output, Timestamp
+from core.search_terms import query_terms
+from core.sql import database_now
+from core.vocabulary import Channel, Durability, Priority
+from inbox import figures as inbox_figures
+from inbox.models import InboxMessage
+from notify.sending.accepting import Accepted
+from outbox import figures as outbox_figures
+
+MAX_TARGETS_WITH_ENTRIES = 20
+
+Standing = Literal[
+    "recalled", "pending", "suppressed", "failed", "partial", "read", "delivered", "sent"
+]
+
+
+class Counts(Output):
+    inbox: int = 0
+    read: int = 0
+    pending: int = 0
+    sent: int = 0
+    delivered: int = 0
+    failed: int = 0
+    sent_unconfirmed: int = 0
+    suppressed: int = 0
+    cancelled: int = 0
+    dead: int = 0
+
+
+class SkippedOut(Output):
+    recipient: str
+    reason: str
+
+
+class BriefEntry(Output):
+    id: str
+    recipient: str | None
+    channel: Channel
+    status: Status
+    reason: BlankAsNull
+
+
+class NotificationOut(Output):
+    id: str
+    status: Standing
+    type: str
+    section: str
+    priority: Priority
+    durability: Durability
+    channels: list[Channel]
+    mandatory: bool
+    sensitive: bool
+    content: JsonObject | None = Field(description="Null for a template, and when sensitive.")
+    template: BlankAsNull
+    template_version: int | None
+    data: JsonObject | None
+    counts: Counts
+    skipped: list[SkippedOut]
+    entries: list[BriefEntry] | None = Field(None, exclude_if=lambda entries: entries is None)
+    group: BlankAsNull
+    sender: JsonObject | None
+    related: dict[str, str] | None
+    session_id: BlankAsNull
+    producer: str
+    event_id: BlankAsNull
+    event_type: BlankAsNull
+    metadata: JsonObject
+    send_at: datetime | None
+    expires_at: datetime | None
+    recalled_at: datetime | None
+    recall_reason: BlankAsNull
+    created_at: datetime
+
+
+def standing(header: Notification, counts: Counts, now: datetime) -> Standing:
+    """The first status that fits."""
+    has_gone = counts.sent + counts.delivered
+    is_early = counts.inbox and header.send_at and header.send_at > now and not header.cancelled_at
+    if header.recalled_at:
+        return "recalled"
+    if is_early or any(getattr(counts, status) for status in UNFINISHED):
+        return "pending"
+    if not (counts.inbox or has_gone):
+        return "failed" if counts.dead else "suppressed"
+    if counts.dead:
+        return "partial"
+    if counts.inbox and counts.read == counts.inbox:
+        return "read"
+    return "delivered" if counts.delivered and not counts.sent else "sent"
+
+
+def present(headers: Sequence[Notification]) -> list[NotificationOut]:
+    copies, entries = inbox_figures.counts_of(headers), outbox_figures.counts_of(headers)
+    snapshots = current_snapshots(headers)
+    now = database_now()
+    return [
+        _out(h, snapshots.get(h.pk), Counts(**copies[h.pk]._asdict(), **entries[h.pk]), now)
+        for h in headers
+    ]
+
+
+def present_new(accepted: Accepted) -> NotificationOut:
+    """From what was just written, with no query."""
+    send, header = accepted.draft, accepted.draft.plan.header
+    people = {to.person.pk: to.person.external_id for to in send.addressees if to.person.pk}
+    statuses = Counter(str(entry.status) for _, entry in accepted.entries)
+    counts = Counts(inbox=len(people) if send.plan.inbox else 0, **statuses)
+    out = _out(header, next(iter(send.wording.snapshots.values())), counts, header.created_at)
+    if len(send.request.to) <= MAX_TARGETS_WITH_ENTRIES:
+        out.entries = [
+            BriefEntry(
+                id=str(entry_id),
+                recipient=people.get(entry.recipient_id),
+                channel=Channel(entry.channel),
+                status=Status(entry.status),
+                reason=str(entry.reason),
+            )
+            for entry_id, entry in accepted.entries
+        ]
+    return out
+
+
+def current_snapshots(headers: Sequence[Notification]) -> Mapping[int, Snapshot]:
+    """Each header's edit, else its first snapshot."""
+    shown = [header for header in headers if not header.sensitive]
+    edits = [header.edited_snapshot_id for header in shown if header.edited_snapshot_id]
+    unedited = [header.pk for header in shown if not header.edited_snapshot_id]
+    snapshots = Snapshot.objects.filter(Q(pk__in=edits) | Q(notification__in=unedited))
+    firsts = snapshots.order_by("notification_id", "pk").distinct("notification_id")
+    return {each.notification_id: each for each in firsts.defer("search", "layout")}
+
+
+def _out(
+    header: Notification, snapshot: Snapshot | None, counts: Counts, now: datetime
+) -> NotificationOut:
+    shown = None if header.sensitive else snapshot
+    derived: dict[str, Any] = {
+        "status": standing(header, counts, now),
+        "content": shown.content if shown and not shown.is_template else None,
+        "data": shown.data if shown and shown.is_template else None,
+        "counts": counts,
+        "related": header.related,
+    }
+    return NotificationOut.model_validate(vars(header) | derived)
+
+
+class NotificationQuery(PageQuery):
+    recipient: str | None = None
+    type: str | None = None
+    group: str | None = None
+    related_type: str | None = None
+    related_id: str | None = None
+    sender: str | None = None
+    session_id: str | None = None
+    producer: str | None = None
+    event_id: str | None = None
+    template: str | None = None
+    q: Label | None = None
+    created_after: Timestamp | None = None
+    created_before: Timestamp | None = None
+
+
+def notifications_of(app: App) -> QuerySet[Notification]:
+    return Notification.objects.filter(app=app, deleted_at=None)
+
+
+def matching(app: App, query: NotificationQuery) -> QuerySet[Notification]:
+    found = notifications_of(app).filter(
+        query.as_filter(sender="sender_id", recipient=None, q=None)
+    )
+    if query.recipient:
+        person = Recipient.objects.filter(app=app, external_id=query.recipient).values("pk")[:1]
+        copies = InboxMessage.objects.filter(recipient=person).values("notification")
+        entries = Entry.objects.filter(recipient=person).values("notification")
+        found = found.filter(pk__in=copies.union(entries))
+    return with_words(found, query.q) if query.q else found
+
+
+def with_words(headers: QuerySet[Notification], text: str) -> QuerySet[Notification]:
+    """Those whose current title, summary or body has every word of `text`."""
+    if not (terms := query_terms(text)):
+        return headers.none()
+    words = SearchQuery(Func(Value(terms), template="%(expressions)s"))
+    words.template = "%(expressions)s::tsquery"
+    current = Q(notification__edited_snapshot=None) | Q(pk=OuterRef("edited_snapshot"))
+    return headers.filter(
+        Exists(Snapshot.objects.filter(current, notification=OuterRef("pk"), search=words))
+    )

@@ -1,0 +1,117 @@
+"""The one routing rule, which sends, broadcasts, dry runs and workflows share. Pure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from outbox.enqueue import NewEntry
+from outbox.gate import Defer, Suppress
+from outbox.states import Reason, Status
+from outbox.vocabulary import Source
+
+from channels.accounts import accounts_of
+from core.content import Destination
+from core.models import Address, App, Notification, Recipient, Snapshot
+from core.vocabulary import Channel, Durability
+from notify.preferences.rules import Wishes, wishes_for
+from notify.sending.places import Places
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """All that routing needs to know of one notification."""
+
+    app: App
+    header: Notification
+    inbox: bool = True
+    optional_channels: Sequence[str] = ()  # For those who opted in.
+    accounts: Mapping[str, str] = field(default_factory=dict)  # Account codes, by channel.
+
+    @property
+    def outside_channels(self) -> list[str]:
+        """Every channel on which it may make an entry."""
+        channels = (*self.header.channels, *self.optional_channels)
+        return [channel for channel in channels if channel != Channel.IN_APP]
+
+
+@dataclass(slots=True)
+class Addressee:
+    """One target, with the words meant for it."""
+
+    person: Recipient  # Unsaved for a bare address, and blank for a destination.
+    snapshot: Snapshot
+    values: Mapping[str, Any] | None = None
+    due_at: datetime | None = None  # Their own time, in place of the header's `send_at`.
+    destination: Destination | None = None
+
+
+def route(
+    plan: Plan,
+    addressees: Sequence[Addressee],
+    addresses: Mapping[int, Sequence[Address]],
+    now: datetime,
+    source: str = Source.SINGLE,
+) -> list[NewEntry]:
+    """An entry for each place of each addressee. What cannot or may not go is `suppressed`."""
+    header = plan.header
+    finders = {c: Places(plan.app, c, plan.accounts.get(c, "")) for c in plan.outside_channels}
+    entries = []
+
+    def add(to: Addressee, channel: str, **fields: Any) -> None:
+        entries.append(
+            NewEntry(
+                notification=header,
+                snapshot_id=to.snapshot.pk,
+                recipient_id=to.person.pk,
+                channel=channel,
+                values=to.values,
+                source=source,
+                variant=to.snapshot.variant,
+                **fields,
+            )
+        )
+
+    for to in addressees:
+        if place := to.destination:
+            account = accounts_of(plan.app)[place.account]
+            add(
+                to,
+                account.channel,
+                account_id=account.pk,
+                address=place.address or "",
+                destination=place,
+            )
+            continue
+        wishes = wishes_for(plan.app, to.person if to.person.pk else None, header)
+        due_at = max(to.due_at or header.send_at or now, now)
+        for channel, finder in finders.items():
+            if channel in plan.optional_channels and channel not in wishes.opted_in:
+                continue
+            objection = objection_to(header, wishes, channel, due_at)
+            if isinstance(objection, Suppress):
+                add(to, channel, status=Status.SUPPRESSED, reason=objection.reason)
+                continue
+            for address, account_id, lack in finder.of(to.person, addresses.get(to.person.pk, ())):
+                add(
+                    to,
+                    channel,
+                    address=address,
+                    account_id=account_id,
+                    status=Status.SUPPRESSED if lack else Status.PENDING,
+                    reason=lack or (objection.reason if objection else ""),
+                    due_at=objection.until if objection and not lack else to.due_at,
+                )
+    return entries
+
+
+def objection_to(
+    header: Notification, wishes: Wishes, channel: str, at: datetime
+) -> Suppress | Defer | None:
+    """What a person's wishes say to an entry. The gate asks again when its turn comes."""
+    if not wishes.allows(channel):
+        return Suppress(Reason.PREFERENCE)
+    if until := wishes.quiet_until(at):
+        can_wait = header.durability != Durability.NONE
+        return Defer(until, Reason.QUIET_HOURS) if can_wait else Suppress(Reason.QUIET_HOURS)
+    return None

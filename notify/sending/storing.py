@@ -1,0 +1,44 @@
+"""Stores headers with their snapshots and attachments."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Model
+
+from core.models import Attachment, Notification, Snapshot
+from core.sql import Queries, as_json
+from notify.sending.requests import AttachmentIn
+
+queries = Queries(__file__)
+
+
+def store(
+    notifications: Sequence[tuple[Notification, Collection[Snapshot], Sequence[AttachmentIn]]],
+) -> datetime:
+    """Give each header and snapshot its id. Each needs a snapshot. Returns the database's time."""
+    rows = [
+        {"header": _row(header), "snapshots": [_row(snapshot) for snapshot in snapshots]}
+        for header, snapshots, _ in notifications
+    ]
+    stored = queries.rows("store_notifications", rows=as_json(rows))
+    pairs = ((header, each) for header, snapshots, _ in notifications for each in snapshots)
+    for (header, snapshot), (header_id, snapshot_id, now) in zip(pairs, stored, strict=True):
+        header.pk, header.created_at = header_id, now
+        snapshot.pk, snapshot.notification_id = snapshot_id, header_id
+        header._state.adding = snapshot._state.adding = False
+    Attachment.objects.bulk_create(
+        Attachment(notification=header, **dict(file) | {"content_id": file.content_id or ""})
+        for header, _, files in notifications
+        for file in files
+    )
+    created_at: datetime = stored[0][2]
+    return created_at
+
+
+def _row(instance: Model) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in vars(instance).items()
+        if value is not None and name[0] != "_" and name != "created_at"
+    }

@@ -1,0 +1,89 @@
+"""The snapshots of one notification: one for literal content, or one per locale of a template."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from core.rendering import RenderFailure, render
+
+from core.content import Content, Overrides, fields_for
+from core.errors import Invalid
+from core.links import check_links
+from core.models import App, Snapshot
+from core.search_terms import snapshot_terms
+from core.vocabulary import Channel
+from notify.templates.active import active_template
+
+NEEDS_TITLE = (Channel.IN_APP, Channel.EMAIL, Channel.PUSH)
+
+Values = Mapping[str, Any] | None
+
+
+class Wording:
+    def __init__(
+        self,
+        app: App,
+        content: Content | None = None,
+        template: str | None = None,
+        data: Mapping[str, Any] | None = None,
+        overrides: Overrides | None = None,
+        *,
+        variant: str = "",
+        searchable: bool = True,
+    ) -> None:
+        self.template = active_template(app, template) if template else None
+        self.snapshots: dict[str, Snapshot] = {}
+        self._app_locale = app.locale
+        self._content = content.given() if content else {}
+        self._data = data or {}
+        self._overrides = overrides.given() if overrides else {}
+        self._variant = variant
+        self._searchable = searchable
+        check_links(app, self._content)
+        for channel, override in self._overrides.items():
+            check_links(app, override or {}, f"overrides.{channel}")
+
+    def snapshot_for(self, locale: str | None) -> Snapshot:
+        """Unsaved until `storing.store` is given it."""
+        locale = self.template.pick_locale(locale or self._app_locale) if self.template else ""
+        if locale not in self.snapshots:
+            if self.template:
+                snapshot = self.template.snapshot(locale, self._data, self._overrides)
+            else:
+                snapshot = Snapshot(content=self._content)
+            snapshot.variant = self._variant
+            snapshot.search = (self._searchable and snapshot_terms(snapshot)) or None
+            self.snapshots[locale] = snapshot
+        return self.snapshots[locale]
+
+    def check_data(self, own_data: Mapping[str, Any] | None = None) -> None:
+        if self.template:
+            self.template.check_data({**self._data, **own_data} if own_data else self._data)
+
+    def check_shown(self, uses: Iterable[tuple[Snapshot, Values, Collection[str]]]) -> None:
+        """Render for each channel now, so that the caller hears of a mistake and no one else."""
+        if not self.template:
+            return check_literal(self._content, {c for *_, channels in uses for c in channels})
+        values_by_use = defaultdict(list)
+        for snapshot, values, channels in uses:
+            for channel in channels:
+                values_by_use[snapshot.locale, channel].append(values)
+        for (locale, channel), all_values in values_by_use.items():
+            for result in render(self.snapshots[locale], channel, all_values):
+                if isinstance(result, RenderFailure):
+                    raise result.as_error()
+        return None
+
+
+def check_literal(content: Mapping[str, Any], channels: Iterable[str]) -> None:
+    """Raise unless each of these channels has something to show."""
+    for channel in sorted(channels):
+        fields = fields_for(channel, content)
+        if (fields.get("title") or "").strip():
+            continue
+        if channel in NEEDS_TITLE:
+            who = "The inbox" if channel == Channel.IN_APP else f"The {channel} channel"
+            raise Invalid.field("content.title", f"{who} needs a title.")
+        has_body = (fields.get("body") or "").strip()
+        if not (has_body or fields.get("card") or fields.get("provider_template")):
+            raise Invalid.field("content.body", f"The {channel} channel needs a title or a body.")
