@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from outbox.enqueue import NewEntry
-from outbox.vocabulary import Source
 
 from core.errors import NotifyError, Unavailable
 from core.models import App, Recipient
@@ -19,6 +17,9 @@ from notify.sending.drafts import Draft, draft, ids_named_in
 from notify.sending.duplicates import EventKeys, Original, notification_id
 from notify.sending.requests import SendRequest
 from notify.sending.storing import store
+from outbox.enqueue import NewEntry
+from outbox.erasing import erase_ended
+from outbox.vocabulary import Source
 
 queries = Queries(__file__)
 
@@ -107,4 +108,7 @@ def _write(
     )
     for entry_id, entry in dispatch([(s.plan, s.addressees) for s in drafts], now, source):
         entries[entry.notification.pk].append((entry_id, entry))
+    # Where nothing waits, no last entry will end and erase the words.
+    if sensitive := [send.plan.header.pk for send in drafts if send.request.sensitive]:
+        erase_ended(sensitive)
     return entries

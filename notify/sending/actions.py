@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from outbox.vocabulary import Source
-
 from core.errors import Invalid, NotifyError
 from core.idempotency import once
 from core.models import App, Notification
@@ -14,6 +12,7 @@ from notify.sending.accepting import Accepted, accept
 from notify.sending.composing import compose
 from notify.sending.reading import NotificationOut, present, present_new
 from notify.sending.requests import MAX_BATCH_TARGETS, BatchRequest, SendRequest
+from outbox.vocabulary import Source
 
 KEY = "Idempotency-Key"
 MAX_TARGETS_OF_A_SINGLE_SEND = 20  # A larger one takes turns with bulk calls.

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from outbox.enqueue import NewEntry, enqueue
-from outbox.states import Reason, Status
-from outbox.vocabulary import Source
-
 from inbox.posting import NewMessage, post
 from notify.preferences.hourly import Turn, over_limit
 from notify.preferences.rules import wishes_for
 from notify.recipients.addresses import addresses_of
 from notify.sending.routing import Addressee, Plan, route
+from outbox.enqueue import NewEntry, enqueue
+from outbox.states import Reason, Status
+from outbox.vocabulary import Source
 
 Mailing = tuple[Plan, Sequence[Addressee]]
 

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from core.rendering import freeze_values
-
 from channels.accounts import accounts_of, sender_for
 from core.content import Destination
 from core.errors import Invalid
 from core.models import App, Recipient
+from core.rendering import freeze_values
 from core.vocabulary import Channel
 from notify.recipients.saving import merged
 from notify.recipients.schemas import normalize_address

@@ -3,10 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from outbox.claimed import ClaimedEntry
-from outbox.gate import Send, Suppress, Verdict
-from outbox.states import Reason
-
 from channels import capture
 from channels.accounts import sender_for
 from channels.suppressions import blocks, reasons_against
@@ -20,6 +16,9 @@ from notify.preferences.unsubscribe import unsubscribe_url
 from notify.recipients.addresses import addresses_of
 from notify.sending.places import ADDRESS_FIELDS, Place, Places
 from notify.sending.routing import objection_to
+from outbox.claimed import ClaimedEntry
+from outbox.gate import Send, Suppress, Verdict
+from outbox.states import Reason
 
 queries = Queries(__file__)
 

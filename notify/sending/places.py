@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from outbox.states import Reason
-
 from channels import capture
 from channels.accounts import accounts_of, sender_for
 from core.models import Address, App, Recipient
 from core.revision import per_revision
 from core.vocabulary import Channel
+from outbox.states import Reason
 
 # These have a field on the recipient, and fail over, so their entries need not name an account.
 ADDRESS_FIELDS: dict[str, str] = {Channel.EMAIL: "email", Channel.SMS: "phone"}

@@ -5,10 +5,17 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from django.contrib.postgres.search import SearchQuery
-from django.db.models import Exists, Func, OuterRef, Q, QuerySet, Value
-from outbox.models import Entry
-from outbox.states import UNFINISHED, Status
+from django.db.models import (
+    BigIntegerField,
+    BooleanField,
+    Exists,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+)
+from django.db.models.functions import Coalesce
 from pydantic import Field
 
 from core.models import App, Notification, Recipient, Snapshot
@@ -21,6 +28,8 @@ from inbox import figures as inbox_figures
 from inbox.models import InboxMessage
 from notify.sending.accepting import Accepted
 from outbox import figures as outbox_figures
+from outbox.models import Entry
+from outbox.states import UNFINISHED, Status
 
 MAX_TARGETS_WITH_ENTRIES = 20
 
@@ -195,9 +204,13 @@ def with_words(headers: QuerySet[Notification], text: str) -> QuerySet[Notificat
     """Those whose current title, summary or body has every word of `text`."""
     if not (terms := query_terms(text)):
         return headers.none()
-    words = SearchQuery(Func(Value(terms), template="%(expressions)s"))
-    words.template = "%(expressions)s::tsquery"
-    current = Q(notification__edited_snapshot=None) | Q(pk=OuterRef("edited_snapshot"))
-    return headers.filter(
-        Exists(Snapshot.objects.filter(current, notification=OuterRef("pk"), search=words))
+    has_words = Func(
+        "search",
+        Value(terms),
+        template="(%(expressions)s::tsquery)",
+        arg_joiner=" @@ ",
+        output_field=BooleanField(),
     )
+    is_current = Q(pk=Coalesce(OuterRef("edited_snapshot"), "pk", output_field=BigIntegerField()))
+    own = Snapshot.objects.filter(is_current, has_words, notification=OuterRef("pk"))
+    return headers.filter(Exists(own))

@@ -5,17 +5,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from outbox.enqueue import NewEntry
-from outbox.gate import Defer, Suppress
-from outbox.states import Reason, Status
-from outbox.vocabulary import Source
-
 from channels.accounts import accounts_of
 from core.content import Destination
 from core.models import Address, App, Notification, Recipient, Snapshot
 from core.vocabulary import Channel, Durability
 from notify.preferences.rules import Wishes, wishes_for
 from notify.sending.places import Places
+from outbox.enqueue import NewEntry
+from outbox.gate import Defer, Suppress
+from outbox.states import Reason, Status
+from outbox.vocabulary import Source
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from core.rendering import RenderFailure, render
-
 from core.content import Content, Overrides, fields_for
 from core.errors import Invalid
 from core.links import check_links
 from core.models import App, Snapshot
+from core.rendering import RenderFailure, render
 from core.search_terms import snapshot_terms
 from core.vocabulary import Channel
 from notify.templates.active import active_template

@@ -1,0 +1,146 @@
+"""Says what became of a notification for one person: each decision, attempt and receipt."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from core.models import Notification, Recipient
+from core.schemas import Input, Output
+from core.vocabulary import Channel
+from inbox.models import Folder, InboxMessage
+from outbox.models import Entry
+from outbox.states import Reason, Status
+from outbox.vocabulary import AttemptOutcome
+
+MAX_ENTRIES = 200
+
+
+class ExplainQuery(Input):
+    recipient: str | None = None  # An id, or a bare address. Without it: the first targets.
+
+
+class Step(Output):
+    at: datetime
+    channel: str | None = None
+    event: str
+    reason: str | None = None
+    detail: str
+    entry_id: str | None = None
+
+
+class Explanation(Output):
+    steps: list[Step]
+
+
+def explain(header: Notification, who: str | None) -> Explanation:
+    entries = Entry.objects.filter(notification=header)
+    copies = InboxMessage.objects.filter(notification=header)
+    person = None
+    if who:
+        person = Recipient.objects.filter(app=header.app_id, external_id=who).first()
+        entries = entries.filter(Q(recipient=person) if person else Q(address__iexact=who))
+        copies = copies.filter(recipient=person) if person else copies.none()
+    entries = entries.select_related("account").prefetch_related("attempts__account")
+    own = [
+        *_skipped(header, who),
+        *(step for copy in copies.order_by("recipient")[:MAX_ENTRIES] for step in _shown(copy)),
+        *(step for entry in entries.order_by("pk")[:MAX_ENTRIES] for step in _delivery(entry)),
+    ]
+    accepted = Step(at=header.created_at, event="accepted", detail=_("Notify accepted it."))
+    steps = [accepted, *(own or [_nothing(header, person)]), *_stops(header)]
+    return Explanation(steps=sorted(steps, key=lambda step: step.at))
+
+
+def _skipped(header: Notification, who: str | None) -> Iterator[Step]:
+    details = {
+        "unknown": _("No recipient had this id."),
+        "inactive": _("The recipient was inactive."),
+        "duplicate": _("The recipient already had this producer's event."),
+    }
+    for each in header.skipped:
+        if who in (None, each["recipient"]):
+            reason = each["reason"]
+            yield Step(at=header.created_at, event="skipped", reason=reason, detail=details[reason])
+
+
+def _nothing(header: Notification, person: Recipient | None) -> Step:
+    if person and not person.active:
+        reason, detail = "inactive", _("The recipient is inactive.")
+    elif header.is_broadcast:
+        reason, detail = "not_in_audience", _("Not in the audience, or not reached yet.")
+    else:
+        reason, detail = (
+            "not_a_target",
+            _("It was not sent to them, or its rows have been removed."),
+        )
+    return Step(at=header.created_at, event="skipped", reason=reason, detail=detail)
+
+
+def _stops(header: Notification) -> Iterator[Step]:
+    if header.paused_at:
+        yield Step(at=header.paused_at, event="paused", detail=_("The broadcast is paused."))
+    if header.cancelled_at:
+        yield Step(at=header.cancelled_at, event="cancelled", detail=_("It was cancelled."))
+    if header.recalled_at:
+        detail = header.recall_reason or _("It was recalled.")
+        yield Step(at=header.recalled_at, event="recalled", detail=detail)
+
+
+def _shown(copy: InboxMessage) -> Iterator[Step]:
+    detail = {
+        Folder.ARCHIVE: _("Put in the inbox; since archived."),
+        Folder.DELETED: _("Put in the inbox; since deleted by the recipient."),
+    }.get(Folder(copy.folder), _("Put in the inbox."))
+    yield Step(at=copy.sent_at, channel=Channel.IN_APP, event="shown", detail=detail)
+    if copy.read_at:
+        yield Step(at=copy.read_at, channel=Channel.IN_APP, event="read", detail=_("Read."))
+
+
+def _delivery(entry: Entry) -> Iterator[Step]:
+    def step(at: datetime, event: str, detail: object, reason: str = "") -> Step:
+        return Step(
+            at=at,
+            channel=entry.channel,
+            event=event,
+            reason=reason or None,
+            detail=str(detail),
+            entry_id=str(entry.pk),
+        )
+
+    if place := entry.address or entry.account:
+        yield step(entry.created_at, "routed", _("Routed to %(place)s.") % {"place": place})
+    if entry.first_due_at > entry.created_at and entry.status != Status.PENDING:
+        yield step(entry.created_at, "deferred", _until(entry.first_due_at))
+    for attempt in entry.attempts.all():
+        words = (attempt.account, AttemptOutcome(attempt.outcome).label, attempt.error)
+        yield step(attempt.at, "attempt", ": ".join(map(str, filter(None, words))), attempt.outcome)
+    for at, event, detail in (
+        (entry.sent_at, "sent", _("The provider accepted it.")),
+        (entry.delivered_at, "delivered", _("The provider confirmed delivery.")),
+        (entry.opened_at, "opened", _("Opened.")),
+        (entry.clicked_at, "clicked", _("A link was clicked.")),
+    ):
+        if at:
+            yield step(at, event, detail)
+    if entry.status not in (Status.SENT, Status.DELIVERED):
+        is_deferred = entry.status == Status.PENDING and entry.due_at > entry.updated_at
+        event = "deferred" if is_deferred else entry.status
+        yield step(entry.updated_at, event, _standing(entry), entry.reason)
+
+
+def _standing(entry: Entry) -> str:
+    why = (
+        Reason(entry.reason).label if entry.reason in Reason.values else Status(entry.status).label
+    )
+    sentences = [f"{why}."]
+    if entry.reason in (Reason.PREFERENCE, Reason.FREQUENCY_LIMIT, Reason.QUIET_HOURS):
+        sentences.append(_("See their preferences for the type %(type)s.") % {"type": entry.type})
+    if entry.status in (Status.PENDING, Status.FAILED) and entry.due_at > entry.updated_at:
+        sentences.append(_until(entry.due_at))
+    return " ".join(filter(None, [*sentences, entry.last_error]))
+
+
+def _until(time: datetime) -> str:
+    return _("Waits until %(time)s.") % {"time": f"{time:%Y-%m-%d %H:%M:%S} UTC"}

@@ -1,0 +1,84 @@
+from core.api.views import ApiView, Reply, operation
+from core.lookups import find
+from core.models import Notification
+from core.paging import Page, paginate
+from core.sql import time_limit
+from core.vocabulary import Scope
+from notify.sending import amending
+from notify.sending.actions import BatchOut, send, send_batch
+from notify.sending.amending import Edit, GroupRecall, Recall, Recalled
+from notify.sending.explaining import ExplainQuery, Explanation, explain
+from notify.sending.reading import (
+    NotificationOut,
+    NotificationQuery,
+    matching,
+    notifications_of,
+    present,
+)
+from notify.sending.requests import BatchRequest, SendRequest
+
+SEARCH_SECONDS = 10
+
+
+class NotificationList(ApiView):
+    @operation(Scope.SEND, status=202, idempotent=True)
+    def post(self, body: SendRequest) -> Reply[NotificationOut]:
+        """Send a notification. It is on disk, with its copies and entries, before the 202."""
+        notification, is_repeat = send(self.app, body, self.idempotency_key)
+        return Reply(notification, 200 if is_repeat else 202)
+
+    @operation(Scope.READ)
+    def get(self, query: NotificationQuery) -> Page[NotificationOut]:
+        with time_limit(SEARCH_SECONDS):
+            return paginate(matching(self.app, query), query, present)
+
+
+class NotificationBatch(ApiView):
+    @operation(Scope.SEND, status=202, idempotent=True)
+    def post(self, body: BatchRequest) -> Reply[BatchOut]:
+        """Up to 1,000 sends. A bad item stops no other."""
+        result, is_repeat = send_batch(self.app, body, self.idempotency_key)
+        return Reply(result, 200 if is_repeat else 202)
+
+
+class NotificationView(ApiView):
+    def find(self, id: int) -> Notification:
+        return find(notifications_of(self.app), pk=id)
+
+
+class NotificationDetail(NotificationView):
+    @operation(Scope.READ)
+    def get(self, id: int) -> NotificationOut:
+        return present([self.find(id)])[0]
+
+    @operation(Scope.MANAGE)
+    def patch(self, id: int, body: Edit) -> NotificationOut:
+        """Edit literal content, for inboxes and for entries not yet tried."""
+        return present([amending.edit(self.app, self.find(id), body.content)])[0]
+
+    @operation(Scope.MANAGE)
+    def delete(self, id: int) -> None:
+        """Recall it, and take it out of lists."""
+        amending.delete(self.app, self.find(id))
+
+
+class NotificationRecall(NotificationView):
+    @operation(Scope.MANAGE)
+    def post(self, id: int, body: Recall) -> Recalled:
+        """Hide its inbox copies and stop its entries. No recipient sees the reason."""
+        return amending.recall(self.app, self.find(id), body.reason)
+
+
+class NotificationGroupRecall(ApiView):
+    @operation(Scope.MANAGE)
+    def post(self, body: GroupRecall) -> Recalled:
+        """Recall every notification of a group."""
+        return amending.recall_group(self.app, body.group, body.reason)
+
+
+class NotificationExplanation(NotificationView):
+    @operation(Scope.READ)
+    def get(self, id: int, query: ExplainQuery) -> Explanation:
+        """Each decision, attempt and receipt, for a recipient's id or a bare address."""
+        with time_limit(SEARCH_SECONDS):
+            return explain(self.find(id), query.recipient)
