@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from config import health
 from config.flower.proxy import flower
 from core.api.failures import unknown_route
+from notify.preferences.page import UnsubscribePage
 
 api = [
     path("", include("notify.sending.urls")),
@@ -33,6 +34,7 @@ urlpatterns = [
     path("healthz", health.healthz),
     path("readyz", health.readyz),
     re_path(r"^flower/", flower, name="flower"),
+    path("unsubscribe/<token>", UnsubscribePage.as_view(), name="unsubscribe"),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]
