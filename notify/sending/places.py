@@ -64,7 +64,7 @@ class Places:
             ]
         if self._is_named:
             places = [place for place in places if not place.reason]
-        # An account that is itself the place needs the person's id. A gateway adds to their devices.
+        # An account that is itself the place goes by the person's id. A gateway adds to devices.
         if person.pk and (not places or self._channel == Channel.PUSH):
             places += [Place("", door.id) for door in self._doors if not door.needs_address][:1]
         return places or [self._nowhere(person)]
