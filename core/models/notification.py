@@ -88,6 +88,7 @@ class Notification(models.Model):
             _index_where_set("related_id"),
             _index_where_set("session_id"),
             _index_where_set("event_id"),
+            _index_where_set("sender_id"),
         ]
 
     def __str__(self) -> str:

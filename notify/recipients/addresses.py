@@ -26,6 +26,14 @@ def addresses_of(
     return found
 
 
+def all_addresses(recipient: Recipient) -> list[tuple[str, str]]:
+    """Each (channel, address), the email and the phone included."""
+    own = [(Channel.EMAIL.value, recipient.email), (Channel.SMS.value, recipient.phone)]
+    return [
+        pair for pair in (*own, *recipient.addresses.values_list("channel", "address")) if pair[1]
+    ]
+
+
 def replace_addresses(app: App, by_recipient: Mapping[int, Sequence[AddressIn]]) -> None:
     Address.objects.filter(recipient__in=list(by_recipient)).delete()
     _add(app, by_recipient)

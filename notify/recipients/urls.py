@@ -20,6 +20,7 @@ urlpatterns = [
     path("recipients/batch", BatchOrDetail.as_view()),
     path("recipients/<text:id>", views.RecipientDetail.as_view()),
     path("recipients/<text:id>/token", views.RecipientToken.as_view()),
+    path("recipients/<text:id>/export", views.RecipientExport.as_view()),
     path("addresses", views.OwnDevices.as_view()),
     path("presence", views.Presence.as_view()),
 ]

@@ -1,6 +1,7 @@
 from datetime import datetime
 from typing import Literal
 
+from django.http import StreamingHttpResponse
 from pydantic import Field
 
 from core.api.views import ApiView, RecipientView, operation
@@ -14,6 +15,8 @@ from core.sql import time_limit
 from core.tokens import mint_token
 from core.vocabulary import Channel, Scope
 from notify.recipients.addresses import drop_device, register_device
+from notify.recipients.erasure import erase
+from notify.recipients.export import export
 from notify.recipients.reading import RecipientQuery, matching, present, recipients_of
 from notify.recipients.saving import save_batch, save_recipients
 from notify.recipients.schemas import (
@@ -56,6 +59,18 @@ class RecipientDetail(PersonView):
             raise Invalid.field("id", "Differs from the id in the path.")
         body.id = parse(RecipientIn, {"id": id}).id
         return present([save_recipients(self.app, [body]).by_id[id]])[0]
+
+    @operation(Scope.MANAGE)
+    def delete(self, id: str) -> None:
+        """Stop what waits for the person, and erase their data."""
+        erase(self.app, self.find(id))
+
+
+class RecipientExport(PersonView):
+    @operation(Scope.READ)
+    def get(self, id: str) -> StreamingHttpResponse:
+        """All that is stored about the person, as one JSON object."""
+        return StreamingHttpResponse(export(self.app, self.find(id)), "application/json")
 
 
 class RecipientBatchView(ApiView):

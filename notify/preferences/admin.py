@@ -1,0 +1,99 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from core import audit
+from core.admin.base import AppScopedAdmin, ReadOnlyAdmin
+from core.admin.forms import check_with
+from core.errors import InvalidSection
+from core.vocabulary import Channel
+from notify.preferences.models import NotificationType, Topic, TopicMember
+from notify.preferences.topics import TopicIn
+from notify.preferences.types import TypeIn
+
+
+def _channels_field(label: Any, help_text: Any) -> forms.Field:
+    return forms.MultipleChoiceField(
+        label=label,
+        help_text=help_text,
+        choices=Channel,
+        required=False,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+    )
+
+
+class TypeForm(forms.ModelForm):
+    channels = _channels_field(_("Channels"), _("With none, the app's default channels apply."))
+    optional_channels = _channels_field(_("Optional channels"), _("For those who opt in."))
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        kind = check_with(self, TypeIn, code=self.cleaned_data.get("code", self.instance.code))
+        if kind and (app := self.cleaned_data.get("app") or getattr(self.instance, "app", None)):
+            try:
+                kind.as_fields(app)
+            except InvalidSection as error:
+                self.add_error("section", error.message)
+        return self.cleaned_data
+
+
+class TopicForm(forms.ModelForm):
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        check_with(self, TopicIn, code=self.cleaned_data.get("code", self.instance.code))
+        return self.cleaned_data
+
+
+class CodedAdmin(AppScopedAdmin):
+    list_select_related = ["app"]
+    search_fields = ["code", "name"]
+    ordering = ["app", "code"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return ["app", "code"] if obj else []
+
+
+@admin.register(NotificationType)
+class TypeAdmin(CodedAdmin):
+    form = TypeForm
+    fields = ["app", "code", "name", "section", "channels", "optional_channels", "mandatory"]
+    list_display = ["code", "name", "app", "section", "channels", "optional_channels", "mandatory"]
+
+
+@admin.register(Topic)
+class TopicAdmin(CodedAdmin):
+    form = TopicForm
+    fields = ["app", "code", "name", "public"]
+    list_display = ["code", "name", "app", "public", "subscribers"]
+
+    @admin.display(description=_("subscribers"))
+    def subscribers(self, topic: Topic) -> str:
+        url = reverse("admin:preferences_topicmember_changelist", query={"topic": topic.pk})
+        return format_html('<a class="text-primary-600" href="{}">{}</a>', url, _("Show"))
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, ...]:
+        # Django would list each of a million subscribers.
+        return [_("%(topic)s, with its subscribers") % {"topic": t} for t in objs], {}, set(), []
+
+
+@admin.register(TopicMember)
+class SubscriberAdmin(ReadOnlyAdmin):
+    app_path = "topic__app"
+    list_display = ["recipient", "topic", "subscribed", "created_at"]
+    list_filter = ["subscribed"]
+    list_select_related = ["recipient", "topic"]
+    sortable_by = ()
+    actions = ["unsubscribe"]
+
+    @admin.action(description=_("Unsubscribe, at their request"), permissions=["operate"])
+    def unsubscribe(self, request: HttpRequest, members: QuerySet[TopicMember]) -> None:
+        for topic in Topic.objects.filter(pk__in=members.values("topic")):
+            count = members.filter(topic=topic).update(subscribed=False)
+            audit.record(topic.app, "topic.unsubscribe", topic, after={"count": count})

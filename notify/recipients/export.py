@@ -1,0 +1,72 @@
+"""All that is stored about one person, as one streamed JSON object."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from django.db.models import QuerySet
+from pydantic_core import to_json
+
+from channels.models import CapturedMessage
+from channels.suppressions import reasons_against
+from core.models import App, Recipient
+from inbox import presenting as inbox_presenting
+from inbox.models import InboxMessage
+from notify.recipients.addresses import all_addresses
+from notify.recipients.reading import present
+from notify.recipients.signals import recipient_exported
+from outbox.models import Attempt, Entry
+from outbox.operating import presenting as outbox_presenting
+
+BATCH = 500
+
+
+def export(app: App, recipient: Recipient) -> Iterator[bytes]:
+    yield b'{"recipient":' + to_json(present([recipient])[0])
+    for name, rows in _sections(app, recipient).items():
+        yield b',"%s":[' % name.encode()
+        for index, row in enumerate(rows):
+            yield b"," * bool(index) + to_json(row)
+        yield b"]"
+    yield b"}"
+
+
+def _sections(app: App, recipient: Recipient) -> dict[str, Iterable[Any]]:
+    left = recipient.topic_memberships.filter(subscribed=False)
+    captured = CapturedMessage.objects.filter(app=app, recipient=recipient.external_id)
+    sections: dict[str, Iterable[Any]] = {
+        "topics_left": left.values_list("topic__code", flat=True),
+        "suppressions": [
+            {"channel": channel, "address": address, "reason": reason}
+            for channel, address in all_addresses(recipient)
+            for reason in sorted(reasons_against(app, channel, [address]).get(address, ()))
+        ],
+        "messages": _in_batches(
+            InboxMessage.objects.filter(recipient=recipient), inbox_presenting.present
+        ),
+        "entries": _in_batches(Entry.objects.filter(recipient=recipient), partial(_entries, app)),
+        "captured": captured.values("channel", "address", "content", "created_at"),
+    }
+    for _, more in recipient_exported.send(Recipient, app=app, recipient=recipient):
+        sections |= more
+    return sections
+
+
+def _entries(app: App, entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    shown = {
+        entry.pk: {**dict(out), "values": entry.values, "attempts": []}
+        for entry, out in zip(entries, outbox_presenting.present(app, entries), strict=True)
+    }
+    for entry in Entry.objects.filter(pk__in=shown, notification__sensitive=True).only("pk"):
+        shown[entry.pk]["values"] = None
+    attempts = Attempt.objects.filter(entry__in=shown).order_by("pk")
+    for entry_id, at, outcome, error in attempts.values_list("entry", "at", "outcome", "error"):
+        shown[entry_id]["attempts"].append({"at": at, "outcome": outcome, "error": error})
+    return list(shown.values())
+
+
+def _in_batches(rows: QuerySet[Any], show: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
+    after = 0
+    while batch := list(rows.filter(pk__gt=after).order_by("pk")[:BATCH]):
+        yield from show(batch)
+        after = batch[-1].pk
