@@ -15,6 +15,7 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
         ("outbox.tasks.scan", 1, CONTROL_QUEUE),
         ("outbox.tasks.tidy", 15, BULK_QUEUE),
         ("core.tasks.forget_old_keys", HOUR, BULK_QUEUE),
+        ("notify.recipients.tasks.finish_erasures", MINUTE, BULK_QUEUE),
         ("channels.tasks.forget_old_captures", HOUR, BULK_QUEUE),
         ("notify.imports.tasks.wake_due_imports", 5, CONTROL_QUEUE),
         ("notify.imports.tasks.forget_old_imports", HOUR, BULK_QUEUE),
