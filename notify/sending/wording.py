@@ -8,7 +8,7 @@ from core.content import Content, Overrides, fields_for
 from core.errors import Invalid
 from core.links import check_links
 from core.models import App, Snapshot
-from core.rendering import RenderFailure, render
+from core.rendering import find_failures
 from core.search_terms import snapshot_terms
 from core.vocabulary import Channel
 from notify.templates.active import active_template
@@ -68,9 +68,9 @@ class Wording:
             for channel in channels:
                 values_by_use[snapshot.locale, channel].append(values)
         for (locale, channel), all_values in values_by_use.items():
-            for result in render(self.snapshots[locale], channel, all_values):
-                if isinstance(result, RenderFailure):
-                    raise result.as_error()
+            for failure in find_failures(self.snapshots[locale], channel, all_values):
+                if failure:
+                    raise failure.as_error()
         return None
 
 
