@@ -796,4 +796,12 @@ class Migration(migrations.Migration):
                 name="notification_event_id",
             ),
         ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("sender_id", ""), _negated=True),
+                fields=["app", "sender_id"],
+                name="notification_sender_id",
+            ),
+        ),
     ]
