@@ -3,7 +3,6 @@
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
-from outbox.stopping import stop_entries
 
 from core import audit
 from core.content import Content
@@ -19,6 +18,7 @@ from notify.sending.wording import Wording, check_literal
 from outbox import figures as outbox_figures
 from outbox.models import Entry
 from outbox.states import UNFINISHED, Reason, Status
+from outbox.stopping import stop_entries
 
 RECALL_BATCH = 500
 
