@@ -68,7 +68,7 @@ class Twilio(Provider[TwilioConfig]):
         is_service = sender.startswith("MG") and len(sender) == 34
         form = {"To": message.address, "Body": part.payload}
         form["MessagingServiceSid" if is_service else "From"] = sender
-        if self._can_call_back:
+        if can_call_back(self.config.base_url, self.account.hook_url):
             # Twilio has no field for our key, but it calls this URL as it is given.
             form["StatusCallback"] = f"{self.account.hook_url}?key={quote(message.key)}"
         if message.expires_at:
@@ -95,17 +95,6 @@ class Twilio(Provider[TwilioConfig]):
     def receive(self, request: HookRequest) -> Inbound:
         return callbacks.receive(self.config.auth_token, self.config.webhook_key, request)
 
-    @property
-    def _can_call_back(self) -> bool:
-        """Twilio refuses a whole message whose callback is on a local address."""
-        if not (host := URL(self.account.hook_url).host):
-            return False
-        try:
-            is_public = ip_address(host).is_global
-        except ValueError:
-            is_public = "." in host
-        return is_public or self.config.base_url != TWILIO_URL
-
     async def _call(self, method: str, path: str, **options: Any) -> Response:
         config = self.config
         login = b64encode(f"{config.account_sid}:{config.auth_token.get_secret_value()}".encode())
@@ -113,6 +102,17 @@ class Twilio(Provider[TwilioConfig]):
         url = f"{config.base_url}/2010-04-01/Accounts/{config.account_sid}/{path}"
         headers = {"Authorization": f"Basic {login.decode()}"}
         return await client.request(method, url, headers=headers, **options)
+
+
+def can_call_back(base_url: str, hook_url: str) -> bool:
+    """Twilio refuses a whole message whose callback is on a local address."""
+    if not (host := URL(hook_url).host):
+        return False
+    try:
+        is_public = ip_address(host).is_global
+    except ValueError:
+        is_public = "." in host
+    return is_public or base_url != TWILIO_URL
 
 
 def _failure(answer: dict[str, Any], response: Response) -> Failure:
