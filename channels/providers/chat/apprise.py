@@ -13,11 +13,15 @@ from channels.attempt import set_in_doubt
 from channels.config import ProviderConfig, Token
 from channels.message import Part
 from channels.outcomes import Accepted, Outcome, RetryLater, Unknown
+from channels.provider import AccountInfo
 from channels.providers.chat.base import ChatProvider, Payload
 from channels.providers.chat.markup import INVISIBLE, as_plain
 from channels.providers.chat.text import Text
+from channels.scrubbing import MIN_FRAGMENT_LENGTH, Scrubber
 
-# Its log lines quote URLs and answers, and so tokens.
+# Their debug lines quote URLs and texts. Apprise's warnings become the entry's error, scrubbed.
+logging.getLogger("urllib3").setLevel(logging.INFO)
+logging.getLogger("apprise").setLevel(logging.WARNING)
 logging.getLogger("apprise").propagate = False
 
 # The forms that ping a whole room on Slack, Discord, Mattermost, Matrix and their like.
@@ -40,6 +44,12 @@ class Apprise(ChatProvider[AppriseConfig]):
     operator_only = True
     native_name = "apprise"
     shows_styles = shows_mentions = False
+
+    def __init__(self, config: AppriseConfig, account: AccountInfo) -> None:
+        super().__init__(config, account)
+        # Any piece of the URL may be the token, its host too.
+        pieces = re.findall(rf"[\w.-]{{{MIN_FRAGMENT_LENGTH},}}", config.url.get_secret_value())
+        self.scrubber = Scrubber([*config.secrets(), *pieces])
 
     @property
     def needs_address(self) -> bool:

@@ -116,10 +116,7 @@ class Wechat(Provider[WechatConfig]):
         }
         url = f"{self.config.base_url}/cgi-bin/stable_token"
         response = await client.post(url, json=credentials, repeatable=True)
-        try:
-            answer = response.json()
-        except Halt:
-            answer = {}
+        answer = response.fields()
         if token := text_at(answer, "access_token"):
             life = text_at(answer, "expires_in")
             return token, int(life) if life.isdecimal() else DEFAULT_TOKEN_SECONDS

@@ -65,10 +65,7 @@ class OneBot(ChatProvider[OneBotConfig]):
         return file.content_type.startswith("image/")
 
     async def send(self, part: Part) -> Outcome:
-        try:
-            self.check_address(part.message.address)
-        except ValueError as error:
-            return Rejected(str(error))
+        self.require_address(part.message.address)
         direct = is_direct(part.message)
         action, field = (
             ("send_private_msg", "user_id") if direct else ("send_group_msg", "group_id")

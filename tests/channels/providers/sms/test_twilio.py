@@ -148,7 +148,9 @@ def test_callbacks_signed_by_the_official_sdk_are_taken(headers):
         receive(DELIVERED | {"MessageStatus": "failed"}, headers, **keys)
 
 
-@pytest.mark.parametrize(("code", "opt_outs"), [("30006", [OptOut(PHONE, "bounce")]), ("30003", [])])
+@pytest.mark.parametrize(
+    ("code", "opt_outs"), [("30006", [OptOut(PHONE, "bounce")]), ("30003", [])]
+)
 def test_only_a_lasting_failure_suppresses_the_number(code, opt_outs):
     inbound = receive(DELIVERED | {"MessageStatus": "undelivered", "ErrorCode": code})
 

@@ -4,7 +4,7 @@ from channels.inbound import HookRequest, OptOut, Receipt, Undecodable, Unverifi
 from channels.providers.wechat.events import signature
 from tests.fixtures.providers import make_sender
 
-CONFIG = {"app_id": "wx1", "app_secret": "s", "token": "AAAAA", "base_url": "http://127.0.0.1"}
+CONFIG = {"app_id": "wx1", "app_secret": "x1", "token": "AAAAA", "base_url": "http://127.0.0.1"}
 AES_KEY = "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFG"
 PUBLISHED = {
     "timestamp": "1714037059",

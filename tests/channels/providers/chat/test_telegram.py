@@ -6,7 +6,7 @@ import pytest
 from channels.inbound import HookRequest, OptOut, Unverified
 from channels.outcomes import AddressDead, Rejected
 from core.content import Destination
-from tests.channels.chat.suite import CARD, PHOTO, REPORT, ChatSuite
+from tests.channels.providers.chat.suite import CARD, PHOTO, REPORT, ChatSuite
 from tests.fixtures.providers import DeadAddressCase, deliver, make_sender
 from tests.fixtures.receivers import Answer
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from channels.inbound import HookRequest, Unverified
 from channels.outcomes import AccountFault, Concern, Rejected, RetryLater, Unknown
 from channels.providers.chat.slack.events import signature
-from tests.channels.chat.suite import CARD, REPORT, ChatSuite
+from tests.channels.providers.chat.suite import CARD, REPORT, ChatSuite
 from tests.fixtures.providers import DeadAddressCase, ProviderSuite, make_sender
 from tests.fixtures.receivers import Answer
 

@@ -6,7 +6,7 @@ import pytest
 
 from channels.inbound import HookRequest, Unverified
 from channels.outcomes import Concern, Rejected, RetryLater, Unknown
-from tests.channels.chat.suite import PHOTO, REPORT, ChatSuite
+from tests.channels.providers.chat.suite import PHOTO, REPORT, ChatSuite
 from tests.fixtures.providers import deliver, make_sender
 from tests.fixtures.receivers import Answer
 
@@ -58,7 +58,9 @@ class TestOneBot(ChatSuite):
         text, image, note = sent(attachments=[REPORT, PHOTO], reply_to="9")
 
         assert segments(text, "reply") == [{"id": "9"}]
-        assert b64decode(segments(image, "image")[0]["file"].removeprefix("base64://")) == PHOTO.data
+        assert (
+            b64decode(segments(image, "image")[0]["file"].removeprefix("base64://")) == PHOTO.data
+        )
         assert REPORT.filename in self.shown(note)
 
     def test_an_error_inside_a_200_is_not_sent(self, outcome_of):

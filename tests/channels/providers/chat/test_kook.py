@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from channels.hooks.decoding import MAX_HOOK_BYTES
 from channels.inbound import HookRequest, Undecodable, Unverified
 from channels.outcomes import Concern, Rejected, RetryLater
-from tests.channels.chat.suite import PHOTO, REPORT, ChatSuite, unbackslashed
+from tests.channels.providers.chat.suite import PHOTO, REPORT, ChatSuite, unbackslashed
 from tests.fixtures.providers import make_sender
 from tests.fixtures.receivers import Answer
 

@@ -8,7 +8,7 @@ import pytest
 from channels.outcomes import AccountFault, Rejected
 from channels.providers.chat import dingtalk, feishu
 from core.content import Destination
-from tests.channels.chat.suite import CARD, REPORT, ChatSuite
+from tests.channels.providers.chat.suite import CARD, REPORT, ChatSuite
 from tests.fixtures.providers import KEY
 from tests.fixtures.receivers import Answer
 

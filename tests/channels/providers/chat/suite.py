@@ -43,7 +43,9 @@ class ChatSuite(ProviderSuite):
 
         def send(content=None, attachments=(), **place):
             destination = Destination(account="main", **place)
-            message = self.message(content=content, attachments=attachments, destination=destination)
+            message = self.message(
+                content=content, attachments=attachments, destination=destination
+            )
             outcome = deliver(sender, message)
             assert isinstance(outcome, Accepted), outcome
             return service.received
@@ -72,8 +74,15 @@ class ChatSuite(ProviderSuite):
         "content",
         [
             {"body": PINGS},
-            {"title": PINGS, "body": f"**{PINGS}** `{PINGS}`\n```\n{PINGS}\n```", "format": "markdown"},
-            {"body": "&lt;!channel&gt; &lt;&#64;U1&gt; &#40;met&#41;all(met)", "format": "markdown"},
+            {
+                "title": PINGS,
+                "body": f"**{PINGS}** `{PINGS}`\n```\n{PINGS}\n```",
+                "format": "markdown",
+            },
+            {
+                "body": "&lt;!channel&gt; &lt;&#64;U1&gt; &#40;met&#41;all(met)",
+                "format": "markdown",
+            },
             {"card": {"text": PINGS, "fields": [{"label": PINGS, "value": PINGS}]}},
         ],
         ids=["text", "markdown", "entities", "card"],
