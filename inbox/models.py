@@ -92,6 +92,9 @@ class InboxMessage(models.Model):
             ),
         ]
 
+    def __str__(self) -> str:
+        return f"#{self.pk}"
+
 
 class BroadcastTally(models.Model):
     """Copies and reads of a broadcast, which has too many rows to count on request.

@@ -7,7 +7,7 @@ const ICONS = {
   search: "M4 11a7 7 0 1 0 14 0 7 7 0 0 0-14 0M20 20l-4-4",
   read: "M5 12.5l4.5 4.5L19 7.5",
   readAll: "M2 12.5L6.5 17 16 7.5M12 16.5l.5.5L22 7.5",
-  unread: "M8 12a4 4 0 1 0 8 0 4 4 0 0 0-8 0",
+  unread: "M3.5 6h17v12h-17zM4 7l8 6 8-6",
   snooze: "M4 12a8 8 0 1 0 16 0 8 8 0 0 0-16 0M12 8v4l3 2",
   archive: "M3.5 5h17v4h-17zM5 9v10h14V9M10 13h4",
   unarchive: "M3.5 5h17v4h-17zM5 9v10h14V9M12 16.5v-4M10 14l2-2 2 2",

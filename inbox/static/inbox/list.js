@@ -91,7 +91,7 @@ export class MessageList {
           "div",
           { class: "meta" },
           message.priority === "urgent" && el("span", { class: "urgent" }, strings.urgent),
-          message.sender?.name && el("span", {}, message.sender.name),
+          message.sender?.name && el("span", { class: "sender" }, message.sender.name),
           el("time", { datetime: message.sent_at }),
         ),
       ),

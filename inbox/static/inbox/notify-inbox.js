@@ -7,6 +7,8 @@ import { stringsFor } from "./strings.js";
 
 const STYLESHEETS = ["frame.css", "content.css"];
 const CLOCK_TICK_MS = 30_000;
+// As much of a page's `lang` as the API takes.
+const LANGUAGE_TAG = /^[a-z]{2,3}([-_][a-z0-9]{2,8}){0,3}/i;
 
 export class NotifyInbox extends HTMLElement {
   static observedAttributes = ["token", "server", "lang", "inline"];
@@ -132,7 +134,8 @@ export class NotifyInbox extends HTMLElement {
 
   async #loadTabs() {
     const panel = this.#panel;
-    const tabs = await this.#client.get("/messages/tabs", { locale: this.#language }).catch(() => null);
+    const locale = this.#language.match(LANGUAGE_TAG)?.[0];
+    const tabs = await this.#client.get("/messages/tabs", { locale }).catch(() => null);
     if (tabs) panel.sections = tabs.sections;
   }
 
