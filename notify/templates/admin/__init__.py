@@ -1,0 +1,3 @@
+from notify.templates.admin import layouts, templates
+
+__all__ = ["layouts", "templates"]

@@ -1,0 +1,46 @@
+"""Sends a preview to one person, so that its author sees it in a real mail client or phone."""
+
+from typing import Any
+
+from core.errors import Invalid
+from core.models import App, Recipient
+from core.schemas import parse
+from core.vocabulary import Channel
+from notify.sending.actions import send
+from notify.sending.reading import NotificationOut
+from notify.sending.requests import SendRequest
+from notify.templates.active import ActiveTemplate
+from notify.templates.previews import preview
+from notify.templates.schemas import RenderIn
+
+
+def send_test(app: App, template: ActiveTemplate, request: RenderIn, to: str) -> NotificationOut:
+    """The template need not be saved: what it renders goes out as literal content."""
+    channel = request.channel or Channel.EMAIL
+    target = _target(app, to)
+    recipient = request.recipient or (target if isinstance(target, str) else None)
+    request = request.model_copy(update={"channel": channel, "recipient": recipient})
+    shown = preview(app, template, request)
+    fields = shown.model_dump(exclude={"locale", "version", "overrides"}, exclude_none=True)
+    for name in ("cc", "bcc"):  # A test goes to the tester alone.
+        fields.pop(name, None)
+    test = {
+        "to": target,
+        "type": template.type,
+        "section": template.section,
+        "content": {"title": shown.title, "overrides": {channel: fields}},
+        "channels": [channel],
+        "inbox": channel == Channel.IN_APP,
+        "producer": "template-test",
+    }
+    return send(app, parse(SendRequest, test)).notification
+
+
+def _target(app: App, to: str) -> str | dict[str, Any]:
+    if Recipient.objects.filter(app=app, external_id=to).exists():
+        return to
+    if "@" in to:
+        return {"email": to}
+    if to.startswith("+"):
+        return {"phone": to}
+    raise Invalid.field("to", "Must be a recipient's id, an email address or a phone number.")

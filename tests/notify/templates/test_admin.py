@@ -1,0 +1,118 @@
+import json
+
+import pytest
+
+from core.models import AuditRecord, Snapshot
+from notify.templates.models import Layout, Template
+
+TEMPLATES = "/admin/templates/template/"
+LAYOUTS = "/admin/templates/layout/"
+
+
+def form(title, **fields):
+    return {"locales": json.dumps({"en": {"title": title}}), "sample_data": "{}"} | fields
+
+
+def draft(app, title="Hi {{ name }}", channel="email", **fields):
+    template = {"code": "draft", "locales": {"en": {"title": title, "html": "<p>{{ name }}</p>"}}}
+    render = {"data": {"name": "A&B"}, "channel": channel}
+    return {"app": app.pk, "template": template, "render": render} | fields
+
+
+def ask(client, path, body):
+    return client.post(f"{TEMPLATES}{path}/", body, "application/json")
+
+
+@pytest.fixture
+def editor(app, make_operator):
+    return make_operator(app, "editor")
+
+
+def test_an_editor_saves_versions_and_chooses_when_to_publish(app, editor):
+    first = form("One", app=app.pk, code="welcome", publish="on", variables="a,b")
+    assert editor.post(f"{TEMPLATES}add/", first).status_code == 302
+    template = Template.objects.get()
+    assert (template.status, template.variables) == ("active", ["a", "b"])
+
+    assert editor.post(f"{TEMPLATES}{template.pk}/change/", form("Two")).status_code == 302
+    template.refresh_from_db()
+    assert (template.version, template.active_version) == (2, 1)
+    assert template.versions.get(version=2).created_by == "user:editor-of-shop"
+
+    editor.post(TEMPLATES, {"action": "publish_selected", "_selected_action": template.pk})
+    assert Template.objects.get().active_version == 2
+    older = template.versions.get(version=1)
+    versions = f"/admin/templates/templateversion/?template={template.pk}"
+    editor.post(versions, {"action": "publish_selected", "_selected_action": older.pk})
+    assert Template.objects.get().active_version == 1
+    assert AuditRecord.objects.filter(action="template.update").count() == 3
+
+    editor.post(f"{TEMPLATES}{template.pk}/delete/", {"post": "yes"})
+    assert not Template.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        (form("{{ name"), "en.title: line 1: syntax error"),
+        (form("a\0b"), "NUL"),
+        (form("a", locales="{"), "valid JSON"),
+        (form("a", section="nowhere"), "no section"),
+        (form("a", code="welcome"), "already exists"),
+    ],
+)
+def test_a_mistake_is_shown_and_nothing_is_saved(app, editor, make_template, fields, words):
+    make_template("welcome")
+    page = editor.post(f"{TEMPLATES}add/", {"app": app.pk, "code": "new"} | fields)
+    assert words in page.text
+    assert [(t.code, t.version) for t in Template.objects.all()] == [("welcome", 1)]
+
+
+def test_a_viewer_previews_but_neither_saves_nor_sends(app, make_operator, make_template):
+    viewer, template = make_operator(app, "viewer"), make_template()
+    page = f"{TEMPLATES}{template.pk}/change/"
+    assert "Hello {{ name }}" in viewer.get(page).text
+    version = f"/admin/templates/templateversion/{template.versions.get().pk}/change/"
+    assert "Hello {{ name }}" in viewer.get(version).text
+    assert ask(viewer, "preview", draft(app)).json()["html"] == "<p>A&amp;B</p>"
+    assert ask(viewer, "send-test", draft(app, to="a@example.com")).status_code == 403
+    viewer.post(page, form("Changed"))
+    assert Template.objects.get().version == 1
+
+
+def test_an_editor_reaches_no_other_app(editor, other_app, make_template):
+    make_template("theirs", app=other_app)
+    assert "theirs" not in editor.get(TEMPLATES).text
+    assert "theirs" not in editor.get("/admin/templates/templateversion/").text
+    assert ask(editor, "preview", draft(other_app)).status_code == 403
+
+
+def test_a_test_sends_the_unsaved_text(app, editor, make_account):
+    make_account("mailbox", {})
+    answer = ask(editor, "send-test", draft(app, to="tester@example.com")).json()
+    snapshot = Snapshot.objects.get()
+    assert answer == {"message": f"Accepted as notification {snapshot.notification_id}."}
+    email = {"title": "Hi A&B", "body": "A&B", "html": "<p>A&amp;B</p>"}
+    assert snapshot.content["overrides"] == {"email": email}
+
+
+@pytest.mark.parametrize(
+    ("channel", "to", "words"),
+    [
+        ("email", "tester@example.com", "no_account"),
+        ("email", "nobody", "a recipient's id"),
+        ("in_app", "tester@example.com", "inbox"),
+    ],
+)
+def test_a_test_that_cannot_go_says_why(app, editor, channel, to, words):
+    assert words in ask(editor, "send-test", draft(app, channel=channel, to=to)).json()["error"]
+
+
+def test_a_layout_is_checked_and_kept_while_in_use(app, editor, make_template):
+    layout = {"app": app.pk, "code": "brand", "html": "<p>No place</p>"}
+    assert "where the message goes" in editor.post(f"{LAYOUTS}add/", layout).context["errors"][0][0]
+    editor.post(f"{LAYOUTS}add/", layout | {"html": "{{ content }}"})
+    make_template(layout="brand")
+    page = editor.post(f"{LAYOUTS}{Layout.objects.get().pk}/delete/", {"post": "yes"})
+    assert "welcome" in page.text
+    assert Layout.objects.exists()
