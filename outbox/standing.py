@@ -43,9 +43,9 @@ _COLUMNS = [
 ]
 
 
-def lock(entries: QuerySet[Entry], *, wait: bool = False, limit: int = BATCH) -> list[StoredEntry]:
-    """Lock a batch in the caller's transaction. Unless told to wait, skip rows that others hold."""
-    rows = entries.select_for_update(skip_locked=not wait, of=["self"]).values_list(
+def lock(entries: QuerySet[Entry], limit: int = BATCH) -> list[StoredEntry]:
+    """Lock a batch in the caller's transaction, skipping rows that others hold."""
+    rows = entries.select_for_update(skip_locked=True, of=["self"]).values_list(
         Now() - F("first_failed_at"), *_COLUMNS, *_LANE_COLUMNS
     )
     return [

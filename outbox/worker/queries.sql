@@ -61,12 +61,12 @@ SELECT id, recalled_at IS NOT NULL, cancelled_at IS NOT NULL
  WHERE id = ANY(%(ids)s::bigint[]) AND coalesce(recalled_at, cancelled_at, paused_at) IS NOT NULL;
 
 -- name: record_attempts
-INSERT INTO outbox_attempt (entry_id, account_id, at, outcome, error, duration_ms)
+INSERT INTO outbox_attempt (entry_id, account_id, at, outcome, error, duration_ms, late)
 SELECT entry_id, account_id, statement_timestamp() - age * interval '1 s', outcome, error,
-       duration_ms
+       duration_ms, late
   FROM json_to_recordset(%(rows)s) AS attempt (
            entry_id bigint, account_id bigint, age float8, outcome text, error text,
-           duration_ms int
+           duration_ms int, late boolean
        );
 
 -- name: record_parts
@@ -82,11 +82,3 @@ SELECT *
     ON CONFLICT (entry_id, sequence) DO UPDATE
    SET success = excluded.success, platform_msg_id = excluded.platform_msg_id
  WHERE NOT stored.success;
-
--- name: mark_attempts_late
--- The newest attempt of each, which this transaction has just recorded.
-UPDATE outbox_attempt SET late = true
- WHERE id = ANY(ARRAY(
-           SELECT max(id) FROM outbox_attempt
-            WHERE entry_id = ANY(%(ids)s::bigint[]) GROUP BY entry_id
-       ));

@@ -38,7 +38,7 @@ def entry_facts(result: Result) -> Row:
     return facts
 
 
-def attempt_row(result: Result, outcome: outcomes.Outcome, now: float) -> Row:
+def attempt_row(result: Result, outcome: outcomes.Outcome, now: float, late: bool) -> Row:
     return {
         "entry_id": result.entry.id,
         "account_id": result.entry.account_id,
@@ -46,6 +46,7 @@ def attempt_row(result: Result, outcome: outcomes.Outcome, now: float) -> Row:
         "outcome": OUTCOME_NAMES[type(outcome)],
         "error": outcome.error if isinstance(outcome, Failure) else "",
         "duration_ms": round(result.duration * 1000),
+        "late": late,
     }
 
 

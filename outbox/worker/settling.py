@@ -14,6 +14,7 @@ from channels.outcomes import Accepted, AccountFault, AddressDead, Concern, Retr
 from channels.suppressions import suppress
 from core.models import App
 from core.sql import Queries, as_json
+from core.vocabulary import Durability
 from outbox import circuits, decisions
 from outbox.availability import fallback_after
 from outbox.circuits import Evidence, Trouble
@@ -55,13 +56,13 @@ def _write(results: Sequence[Result]) -> None:
     troubles = circuits.troubles() if may_fail_over else {}
     _store_captured(results)
     _suppress_dead_addresses(results)
-    _record(results)
 
     moves = Moves()
     for result in results:
         entry, move = result.entry, _decide(result, down, troubles)
         moves.add(entry, move, Status.PENDING, entry.lease.token, **records.entry_facts(result))
     moved = moves.write()
+    _record([result for result in results if result.entry.durability != Durability.NONE], moved)
     if len(moved) < len(results):
         settle_late([result for result in results if result.entry.id not in moved])
     headers = (result.entry.header for result in results)
@@ -111,9 +112,13 @@ def _reached_own_host(job: Job) -> bool:
     return job.sender.provider.concerns(job.parts[0].message) is Concern.ACCOUNT
 
 
-def _record(results: Sequence[Result]) -> None:
+def _record(results: Sequence[Result], moved: Collection[int]) -> None:
     now = time.monotonic()
-    attempts = [records.attempt_row(r, r.outcome, now) for r in results if r.outcome]
+    attempts = [
+        records.attempt_row(r, r.outcome, now, late=r.entry.id not in moved)
+        for r in results
+        if r.outcome
+    ]
     parts = [row for result in results if result.job for row in records.part_rows(result.job)]
     if attempts:
         queries.execute("record_attempts", rows=as_json(attempts))

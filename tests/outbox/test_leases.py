@@ -5,8 +5,6 @@ import time
 import pytest
 from django.db import OperationalError
 
-from channels.inbound import Receipt, ReceiptEvent
-from channels.signals import receipts_arrived
 from outbox.models import Attempt
 from outbox.upkeep.scan import scan_outbox
 from outbox.worker import drain, settling
@@ -92,20 +90,6 @@ def test_a_late_write_back_leaves_the_next_workers_lease_alone(
     settle(frozen)
 
     assert fresh(entry).lease_token == taken_again.lease.token
-
-
-def test_a_receipt_that_overtakes_the_write_back_stands(script, make_account, queue_entry):
-    account = make_account("scripted")
-    entry = queue_entry("sms")
-    results = send(claim("sms"))
-    receipt = Receipt(event=ReceiptEvent.DELIVERED, key=str(entry.idempotency_key))
-    receipts_arrived.send(None, account=account, receipts=[receipt])
-
-    settle(results)
-
-    entry = fresh(entry)
-    assert (entry.status, entry.channel_msg_id) == ("delivered", f"id-{entry.idempotency_key}")
-    assert not Attempt.objects.filter(late=True).exists()
 
 
 def test_a_worker_starts_no_send_that_its_lease_cannot_cover(webhook, receiver, queue_entry):

@@ -1,0 +1,3 @@
+from bench.delivery.measures import run
+
+__all__ = ["run"]
