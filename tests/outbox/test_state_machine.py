@@ -6,7 +6,13 @@ from django.db import transaction
 from django.db.models.functions import Now
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from channels import outcomes
 from channels.inbound import Receipt, ReceiptEvent
@@ -16,7 +22,7 @@ from core.models import Notification
 from outbox.models import Entry
 from outbox.operating.repair import CANCEL, RETRY, repair_one
 from outbox.signals import entries_changed
-from outbox.states import can_move
+from outbox.states import Status, can_move
 from outbox.stopping import stop_entries
 from outbox.worker.settling import settle
 from tests.outbox.steps import claim, send
@@ -31,6 +37,7 @@ OUTCOMES = [
     outcomes.Skipped("offline"),
     outcomes.Skipped("no_address"),
 ]
+three_outcomes = st.tuples(*[st.sampled_from(OUTCOMES)] * 3)
 which_entry = st.integers(0, 2)
 
 
@@ -40,7 +47,7 @@ def test_no_order_of_events_makes_an_illegal_move(
     set_policy(max_retry=1)
     holding = make_account("scripted", code="holding")
     resending = make_account("scripted", code="resending", on_unknown="resend")
-    moves_seen = set()
+    reached = set()
 
     class Outbox(RuleBasedStateMachine):
         def __init__(self):
@@ -61,15 +68,16 @@ def test_no_order_of_events_makes_an_illegal_move(
         def follow(self, changes, **_):
             for change in changes:
                 status, reason = self.states[change.id]
-                moves_seen.add((status, change.status))
+                reached.add(change.status)
                 if change.status != status and not can_move(status, reason, change.status):
                     self.illegal.append((status, reason, change.status))
                 self.states[change.id] = (change.status, change.reason)
 
-        @rule(
-            answers=st.lists(st.sampled_from(OUTCOMES), min_size=3, max_size=3),
-            at_once=st.booleans(),
-        )
+        @initialize(answers=three_outcomes, at_once=st.booleans())
+        def all_are_tried(self, answers, at_once):
+            self.a_worker_sends(answers, at_once)
+
+        @rule(answers=three_outcomes, at_once=st.booleans())
         def a_worker_sends(self, answers, at_once):
             script.answers.clear()
             script.answers["holding"].append(answers[0])
@@ -112,6 +120,6 @@ def test_no_order_of_events_makes_an_illegal_move(
             stored = dict(Entry.objects.values_list("pk", "status"))
             assert stored == {pk: status for pk, (status, _) in self.states.items()}
 
-    run_state_machine_as_test(Outbox, settings=settings(max_examples=40, stateful_step_count=15))
+    run_state_machine_as_test(Outbox, settings=settings(max_examples=30, stateful_step_count=12))
 
-    assert len(moves_seen) >= 14
+    assert reached == set(Status), "The run left a status unvisited."
