@@ -135,6 +135,18 @@ def migrate(for_launcher: bool) -> None:
         click.echo(describe_credentials(home, environment.public_url))
 
 
+@notify.command()
+@click.argument("names", nargs=-1, required=True, type=click.Choice([*ALL_QUEUES, "beat"]))
+def alive(names: tuple[str, ...]) -> None:
+    """Fail unless beat, or a queue's worker, was heard from lately."""
+    _role_environment()
+
+    from core import heartbeats
+
+    if silent := set(names) - heartbeats.alive():
+        raise LaunchError(f"Not heard from: {', '.join(sorted(silent))}")
+
+
 def _role_environment() -> Environment:
     environment = load_environment()
     management.require_installation(Home.find())
@@ -146,4 +158,6 @@ def _role_environment() -> Environment:
 def main() -> None:
     # Our package names are common ones: a child's working folder must not shadow them.
     os.environ["PYTHONSAFEPATH"] = "1"
+    # The shell may be set up for a Django project of the operator's own.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     notify(prog_name="notify")

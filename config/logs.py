@@ -18,6 +18,7 @@ PRIVATE_TEXT = re.compile(
     | (?<![\w.+-]) [\w.+-]{1,64} (?=@[\w-]+\.\w)    # The local part of an email address.
     | (?<=\+\d\d) \d{4,11} (?=\d\d\b)               # The middle of a phone number.
     | (?<=\bnk_) [\w-]{8,}                          # An API key.
+    | (?<=/hooks/) [\w-]{20,}                       # The secret in an account's hook URL.
     | (?<=\beyJ) [\w-]+ \.[\w-]+ \.[\w-]+           # A recipient token.
     | (?<=DETAIL:\ ) .+                             # The row that PostgreSQL refused.
     | (?<=input_value=) .+ (?=,\ input_type)        # The value that pydantic refused.

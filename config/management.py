@@ -1,7 +1,6 @@
 """Offers Django's management commands as commands of `notify`."""
 
 import ast
-import os
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -52,7 +51,6 @@ def find_command(name: str) -> click.Command | None:
 def set_up_django() -> None:
     import django
 
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     django.setup()
 
 

@@ -6,6 +6,7 @@ import math
 import os
 import resource
 import socket
+import warnings
 from collections.abc import Sequence
 
 from config.environment import Environment
@@ -43,6 +44,8 @@ def run_web(environment: Environment, host: str, port: int) -> None:
 
 def run_worker(environment: Environment, queues: Sequence[str]) -> None:
     _allow_open_files(MAX_CONNECTIONS)
+    # The warning is about pickle, which no worker here accepts.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")
     _run_celery(
         environment,
         "worker",
