@@ -162,9 +162,9 @@ class Stack:
         children = [child for parent in parents for child in parent.children(recursive=True)]
         return list(filter(is_alive, parents + children))
 
-    def megabytes(self):
+    def megabytes(self, counts=lambda process: True):
         """Proportional set size: a page that processes share is counted once."""
-        return self._sum(lambda process: process.memory_full_info().pss) / 1e6
+        return self._sum(lambda process: counts(process) * process.memory_full_info().pss) / 1e6
 
     def cpu_seconds(self):
         return self._sum(lambda process: sum(process.cpu_times()[:4]))

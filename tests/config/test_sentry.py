@@ -17,9 +17,11 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.test import RequestFactory
 from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
 
 private = os.environ["PRIVATE"]
 
+@csrf_exempt
 def view(request, name):
     body = request.body
     logging.getLogger("core.api").warning("Saw %s", private)
