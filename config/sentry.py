@@ -3,6 +3,7 @@
 No pattern can recognise a message's text, so an event is rebuilt from the parts known to be safe.
 """
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -51,7 +52,7 @@ def start_sentry(dsn: str) -> None:
             integrations=[
                 DjangoIntegration(),
                 CeleryIntegration(propagate_traces=False),
-                LoggingIntegration(level=None),
+                LoggingIntegration(level=None, event_level=logging.ERROR),
             ],
             in_app_include=list(PACKAGES),
             max_breadcrumbs=0,
