@@ -103,7 +103,8 @@ class Slack(ChatProvider[SlackConfig]):
             url = self.config.url.get_secret_value()
             return _webhook_outcome(await client.post(url, json=part.payload | place))
         if isinstance(part.payload, File):
-            return await self._share(part.payload, {"channel_id": message.address, **place})
+            field = "channels" if message.address.startswith(("U", "W")) else "channel_id"
+            return await self._share(part.payload, {field: message.address, **place})
         payload = part.payload | place | {"channel": message.address}
         return Accepted(text_at(await self._call("chat.postMessage", json=payload), "ts"))
 
@@ -132,12 +133,15 @@ class Slack(ChatProvider[SlackConfig]):
             raise Halt(response.failure())
         answer = response.json()
         if answer.get("ok") is not True:
-            raise Halt(_failure(text_at(answer, "error"), response))
+            raise Halt(_failure(method, text_at(answer, "error"), response))
         return answer
 
 
-def _failure(code: str, response: Response) -> Failure:
+def _failure(method: str, code: str, response: Response) -> Failure:
     error = code or response.summary
+    # A file needs a channel's id and a scope of its own, so text may work where it does not.
+    if method.startswith("files.") and code in (*DEAD_ADDRESS, "missing_scope"):
+        return Rejected(f"{method}: {error}")
     if code in DEAD_ADDRESS:
         return AddressDead(error)
     if code in CHANNEL_CLOSED:

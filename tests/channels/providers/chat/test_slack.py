@@ -70,6 +70,10 @@ class TestSlackBot(ChatSuite, DeadAddressCase):
 
         assert outcome == RetryLater("not_in_channel", concerns=Concern.ADDRESS)
 
+    @pytest.mark.parametrize("code", ["channel_not_found", "missing_scope"])
+    def test_a_refused_file_stops_neither_the_address_nor_the_account(self, outcome_of, code):
+        assert isinstance(outcome_of(refusal(code), content={}, attachments=[REPORT]), Rejected)
+
     def test_markdown_becomes_rich_text(self, sent):
         [request] = sent({"body": "**a** [b](https://example.com)", "format": "markdown"})
 
