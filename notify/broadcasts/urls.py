@@ -1,3 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from notify.broadcasts import views
+
+urlpatterns = [
+    path("broadcasts", views.BroadcastList.as_view()),
+    path("broadcasts/<id:id>", views.BroadcastDetail.as_view()),
+    path("broadcasts/<id:id>/recipients", views.BroadcastRecipients.as_view()),
+    path("broadcasts/<id:id>/pause", views.BroadcastPause.as_view()),
+    path("broadcasts/<id:id>/resume", views.BroadcastResume.as_view()),
+    path("broadcasts/<id:id>/cancel", views.BroadcastCancel.as_view()),
+    path("broadcasts/<id:id>/recall", views.BroadcastRecall.as_view()),
+    path("broadcasts/<id:id>/retry-failed", views.BroadcastRetryFailed.as_view()),
+]

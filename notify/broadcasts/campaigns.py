@@ -1,0 +1,223 @@
+"""A broadcast's plan and words, and what they mean for a batch of people. Writes nothing."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple, Self
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from core.errors import Invalid
+from core.models import App, Recipient, Snapshot
+from core.rendering import RenderFailure, freeze_values, render
+from core.vocabulary import Channel
+from notify.accounts.schemas import RateLimit
+from notify.broadcasts.local_times import due_in_zone
+from notify.broadcasts.models import Broadcast, Outcome
+from notify.broadcasts.requests import BroadcastRequest, IfLate
+from notify.sending.composing import plan_for, shown_sender, wording_for
+from notify.sending.duplicates import content_meaning
+from notify.sending.routing import Addressee, Plan
+from notify.sending.wording import Wording
+from notify.templates.active import pick_locale
+from outbox.lanes import stable_hash
+from outbox.states import Reason
+
+LATE = "late"
+# A rendered email may be half a megabyte, and is only looked at for its errors.
+RENDERED_AT_ONCE = 100
+
+# Has all that a template can read, so that `freeze_values` shows whether it reads any of it.
+_SOMEONE = Recipient(external_id="someone", locale="und", timezone="UTC")
+
+
+class Instructions(BaseModel):
+    """What fan-out needs beside the header and the snapshots. It is fixed on acceptance."""
+
+    inbox: bool
+    optional_channels: list[str]
+    accounts: dict[str, str]
+    locale: str | None
+    weights: dict[str, float]  # By variant; "" stands for a broadcast that has none.
+    local_time: datetime | None
+    if_late: IfLate
+    batch_size: int | None
+    rate_limit: RateLimit | None
+    event_meaning: UUID | None
+
+
+class Result(NamedTuple):
+    """What became of one person."""
+
+    recipient_id: int | None
+    outcome: Outcome
+    reason: str = ""
+    detail: str = ""
+    unknown_id: str = ""
+
+
+@dataclass
+class Campaign:
+    plan: Plan
+    instructions: Instructions
+    # In each variant, the snapshot of the default locale comes first.
+    snapshots: Sequence[Snapshot]
+
+    @classmethod
+    def compose(cls, app: App, request: BroadcastRequest) -> Self:
+        """With an unsaved header and snapshots. Raises for a request that can reach no one."""
+        wordings = {}
+        for index, (variant, send) in enumerate(request.sends_by_variant().items()):
+            try:
+                wordings[variant] = wording_for(app, send, variant=variant)
+            except Invalid as error:
+                raise _within_variant(error, index) if variant else error from None
+        plan = plan_for(app, request, next(iter(wordings.values())))
+        if not (plan.inbox or plan.outside_channels):
+            raise Invalid.field("channels", "With no inbox copy, it needs another channel.")
+        plan.header.is_broadcast = True
+        plan.header.topics = request.audience.topic or []
+        if isinstance(request.sender, str):
+            sender = Recipient.objects.filter(app=app, external_id=request.sender).first()
+            plan.header.sender = shown_sender(request.sender, sender)
+
+        instructions = Instructions(
+            inbox=plan.inbox,
+            optional_channels=list(plan.optional_channels),
+            accounts=dict(plan.accounts),
+            locale=request.locale,
+            weights={each.name: each.weight for each in request.variants or ()} or {"": 1},
+            local_time=request.local_time,
+            if_late=request.if_late,
+            batch_size=request.batch_size,
+            rate_limit=request.rate_limit,
+            event_meaning=content_meaning(app, request) if request.event_id else None,
+        )
+        snapshots = [s for wording in wordings.values() for s in _snapshots(wording, request.locale)]
+        campaign = cls(plan, instructions, snapshots)
+        for wording in wordings.values():
+            wording.check_data()
+            # Words that depend on the person can only be judged person by person.
+            shared = (s for s in wording.snapshots.values() if not _is_personal(s))
+            wording.check_shown((snapshot, None, campaign.shown_on) for snapshot in shared)
+        return campaign
+
+    @classmethod
+    def of(cls, job: Broadcast) -> Self:
+        told = Instructions.model_validate(job.instructions)
+        plan = Plan(job.app, job.notification, told.inbox, told.optional_channels, told.accounts)
+        return cls(plan, told, list(job.notification.snapshots.defer("search").order_by("pk")))
+
+    @property
+    def shown_on(self) -> list[str]:
+        """The channels whose needs the words must meet, as for a single send."""
+        outside = [channel for channel in self.plan.header.channels if channel != Channel.IN_APP]
+        return [Channel.IN_APP, *outside] if self.plan.inbox else outside
+
+    @cached_property
+    def is_personal(self) -> bool:
+        return any(map(_is_personal, self.snapshots))
+
+    @property
+    def needs_only_locales(self) -> bool:
+        """Whether nothing else of a person matters, so that the database can fan out alone."""
+        told = self.instructions
+        varies = self.is_personal or told.local_time or len(told.weights) > 1
+        return not (varies or told.event_meaning or self.plan.outside_channels)
+
+    @property
+    def inbox_rate(self) -> RateLimit | None:
+        """The outbox holds the rate limit on each channel. With no channel, fan-out holds it."""
+        return None if self.plan.outside_channels else self.instructions.rate_limit
+
+    def variant_of(self, external_id: str) -> str:
+        """The same in any broadcast whose variants have these names and weights."""
+        names, bounds = self._shares
+        if len(names) == 1:
+            return names[0]
+        share = stable_hash(external_id, *names) % 2**32 / 2**32
+        return names[bisect_right(bounds, share * bounds[-1])]
+
+    def snapshot_for(self, variant: str, locale: str) -> Snapshot:
+        choices = self._by_variant[variant]
+        wanted = self.instructions.locale or locale or self.plan.app.locale
+        return choices[pick_locale(choices, wanted) or next(iter(choices))]
+
+    def address(
+        self, people: Iterable[Recipient], started_at: datetime
+    ) -> tuple[list[Addressee], list[Result]]:
+        """Each person with their words and time, and the results of those who are left out."""
+        told, expires_at = self.instructions, self.plan.header.expires_at
+        addressees, left_out = [], []
+        for person in people:
+            due_at = None
+            if told.local_time:
+                zone = person.timezone or self.plan.app.timezone
+                due_at = due_in_zone(told.local_time, zone, told.if_late, started_at)
+                if due_at is None or (expires_at and due_at >= expires_at):
+                    reason = Reason.EXPIRED if due_at else LATE
+                    left_out.append(Result(person.pk, Outcome.SKIPPED, reason))
+                    continue
+            snapshot = self.snapshot_for(self.variant_of(person.external_id), person.locale)
+            values = freeze_values(snapshot, person, None, locale=told.locale)
+            addressees.append(Addressee(person, snapshot, values, due_at))
+
+        problems = dict(self._render_problems(addressees)) if self.is_personal else {}
+        left_out += [
+            Result(pk, Outcome.FAILURE, Reason.RENDER_ERROR, why) for pk, why in problems.items()
+        ]
+        return [to for to in addressees if to.person.pk not in problems], left_out
+
+    def _render_problems(self, addressees: Sequence[Addressee]) -> Iterator[tuple[int, str]]:
+        by_snapshot = defaultdict(list)
+        for to in addressees:
+            by_snapshot[id(to.snapshot)].append(to)
+        for group in by_snapshot.values():
+            for start in range(0, len(group), RENDERED_AT_ONCE):
+                some = group[start : start + RENDERED_AT_ONCE]
+                for channel in self.shown_on:
+                    shown = render(some[0].snapshot, channel, [to.values for to in some])
+                    for to, result in zip(some, shown, strict=True):
+                        if isinstance(result, RenderFailure):
+                            yield to.person.pk, result.message
+
+    @cached_property
+    def _shares(self) -> tuple[list[str], list[float]]:
+        names = sorted(self.instructions.weights)
+        return names, list(accumulate(self.instructions.weights[name] for name in names))
+
+    @cached_property
+    def _by_variant(self) -> dict[str, dict[str, Snapshot]]:
+        found: dict[str, dict[str, Snapshot]] = defaultdict(dict)
+        for snapshot in self.snapshots:
+            # An edit adds a later snapshot, which the header lays over this one.
+            found[snapshot.variant].setdefault(snapshot.locale, snapshot)
+        return found
+
+
+def _snapshots(wording: Wording, only_locale: str | None) -> Iterable[Snapshot]:
+    """Every locale's, now: the template may change before the last recipient has their turn."""
+    template = wording.template
+    is_one = only_locale or template is None
+    for locale in [only_locale] if is_one else [template.default_locale, *template.locales]:
+        wording.snapshot_for(locale)
+    return wording.snapshots.values()
+
+
+def _is_personal(snapshot: Snapshot) -> bool:
+    return freeze_values(snapshot, _SOMEONE, None) is not None
+
+
+def _within_variant(error: Invalid, index: int) -> Invalid:
+    own = ("content", "template")
+    return Invalid.fields(
+        {
+            f"variants.{index}.{path}" if path.startswith(own) else path: problems
+            for path, problems in error.details.items()
+        }
+    )

@@ -1,0 +1,139 @@
+"""Pauses, resumes, cancels, recalls and retries a broadcast.
+
+Each sets one field of the header, which claims and inboxes obey, and waits for the batch in hand:
+once it returns, no further row is written.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from core import audit
+from core.errors import Conflict
+from core.lookups import change
+from core.models import Notification
+from core.sql import database_now
+from inbox.models import InboxMessage
+from notify.broadcasts.models import FANNING_OUT, Broadcast, Outcome, Status
+from notify.broadcasts.waking import wake
+from notify.sending import amending
+from outbox.figures import counts_of
+from outbox.operating.filters import EntryFilter
+from outbox.operating.repair import RETRY, repair_many
+from outbox.schemas import Selection
+from outbox.states import UNFINISHED, Reason
+from outbox.stopping import stop_entries
+from outbox.wake import wake_after_commit
+
+
+def locked(job: Broadcast) -> Broadcast:
+    """The job as it is now. Its header is locked first, as a notification's recall does."""
+    Notification.objects.select_for_update().values("pk").get(pk=job.notification_id)
+    return Broadcast.objects.with_header().select_for_update(of=["self"]).get(pk=job.pk)
+
+
+def possible_commands(job: Broadcast) -> list[str]:
+    if job.status == Status.RECALLED:
+        return []
+    is_under_way = job.status in FANNING_OUT or (
+        job.status in (Status.COMPLETED, Status.FAILED) and _still_delivers(job)
+    )
+    is_possible = {
+        "pause": is_under_way,
+        "resume": job.status in (Status.PAUSED, Status.FAILED),
+        "retry-failed": job.status in (Status.RUNNING, Status.COMPLETED, Status.FAILED),
+        "cancel": is_under_way or job.status in (Status.PAUSED, Status.FAILED),
+        "recall": True,
+    }
+    return [command for command, possible in is_possible.items() if possible]
+
+
+def _still_delivers(job: Broadcast) -> bool:
+    counts = counts_of([job.notification])[job.notification_id]
+    if any(counts[status] for status in UNFINISHED):
+        return True
+    if not job.instructions["local_time"]:
+        return False
+    copies = InboxMessage.objects.filter(notification=job.notification_id)
+    return copies.filter(sent_at__gt=database_now()).exists()
+
+
+def _take(job: Broadcast, command: str) -> Broadcast:
+    job = locked(job)
+    if command not in possible_commands(job):
+        state = "completed, and nothing waits" if job.status == Status.COMPLETED else job.status
+        raise Conflict(f"Cannot {command} this broadcast: it is {state}.", {"status": job.status})
+    audit.record(job.app, f"broadcast.{command.replace('-', '_')}", f"broadcast {job.pk}")
+    return job
+
+
+@transaction.atomic
+def pause(job: Broadcast) -> Broadcast:
+    job = _take(job, "pause")
+    change(job.notification, {"paused_at": database_now()})
+    return change(job, {"status": Status.PAUSED})
+
+
+@transaction.atomic
+def resume(job: Broadcast) -> Broadcast:
+    job = _take(job, "resume")
+    header = job.notification
+    if header.paused_at and job.started_at:
+        change(job, {"time_paused": job.time_paused + (database_now() - header.paused_at)})
+    change(header, {"paused_at": None})
+    wake_after_commit(_queues(job))
+    return _carry_on(job)
+
+
+def _queues(job: Broadcast) -> set[str]:
+    return {*job.notification.channels, *job.instructions["optional_channels"]} - {"in_app"}
+
+
+def _carry_on(job: Broadcast) -> Broadcast:
+    if not job.has_rows_to_write:
+        return change(job, {"status": Status.COMPLETED})
+    now = database_now()
+    if job.failed_tries:
+        change(job, {"failed_tries": 0, "due_at": now})
+    transaction.on_commit(wake)
+    is_early = job.started_at is None and job.due_at > now
+    return change(job, {"status": Status.SCHEDULED if is_early else Status.RUNNING})
+
+
+@transaction.atomic
+def cancel(job: Broadcast) -> Broadcast:
+    job = _take(job, "cancel")
+    change(job.notification, {"cancelled_at": database_now(), "paused_at": None})
+    stop_entries([job.notification_id], Reason.CANCELLED)
+    return change(job, {"status": Status.CANCELLED})
+
+
+@transaction.atomic
+def recall(job: Broadcast, reason: str | None = None) -> amending.Recalled:
+    job = locked(job)  # First, so that the answer counts the batch in hand.
+    return amending.recall(job.app, job.notification, reason)
+
+
+def follow_recall(headers: Sequence[Notification], **_: Any) -> None:
+    """A broadcast's notification can also be recalled by its own id, or with its group."""
+    if not (ids := [header.pk for header in headers if header.is_broadcast]):
+        return
+    jobs = Broadcast.objects.filter(notification__in=ids)
+    running = list(jobs.filter(status=Status.RUNNING).values_list("notification", flat=True))
+    jobs.update(status=Status.RECALLED)
+    if running:  # The update has waited for a batch, whose entries the recall did not see.
+        stop_entries(running, Reason.RECALLED)
+
+
+def retry_failed(job: Broadcast) -> int:
+    """Returns how many entries and recipients get another try. Call it outside a transaction."""
+    with transaction.atomic():
+        job = _take(job, "retry-failed")
+        failures = job.outcomes.filter(outcome=Outcome.FAILURE)
+        if newest := failures.aggregate(newest=Max("pk"))["newest"]:
+            change(job, {"retry_cursor": newest + 1})
+        _carry_on(job)
+    wanted = EntryFilter(notification_id=str(job.notification_id))
+    return job.failure_count + repair_many(job.app, RETRY, Selection(filter=wanted), None).done

@@ -1,0 +1,115 @@
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+
+from core.api.views import ApiView, Reply, operation
+from core.lookups import find
+from core.paging import Page, PageQuery, paginate
+from core.vocabulary import Scope
+from notify.broadcasts import controls
+from notify.broadcasts.creating import create_broadcast, edit_broadcast
+from notify.broadcasts.dry_runs import DryRunOut, dry_run
+from notify.broadcasts.models import Broadcast, Status
+from notify.broadcasts.outcomes import OutcomeOut, OutcomeQuery, export_outcomes, list_outcomes
+from notify.broadcasts.reading import BroadcastOut, present
+from notify.broadcasts.requests import BroadcastChange, BroadcastRequest
+from notify.sending.amending import Recall, Recalled
+
+
+class BroadcastQuery(PageQuery):
+    status: Status | None = None
+
+
+class BroadcastRecalled(BroadcastOut, Recalled):
+    pass
+
+
+class BroadcastRetried(BroadcastOut):
+    retried_count: int
+
+
+class BroadcastView(ApiView):
+    @property
+    def jobs(self) -> QuerySet[Broadcast]:
+        return Broadcast.objects.with_header().filter(app=self.app)
+
+    def job(self, id: int) -> Broadcast:
+        return find(self.jobs, id=id)
+
+
+def _out(job: Broadcast) -> BroadcastOut:
+    return present([job])[0]
+
+
+class BroadcastList(BroadcastView):
+    @operation(Scope.READ)
+    def get(self, query: BroadcastQuery) -> Page[BroadcastOut]:
+        """List broadcasts."""
+        return paginate(self.jobs.filter(**query.as_filter()), query, present)
+
+    @operation(
+        Scope.MANAGE, status=202, idempotent=True, other_replies={200: BroadcastOut | DryRunOut}
+    )
+    def post(self, body: BroadcastRequest) -> Reply[BroadcastOut] | Reply[DryRunOut]:
+        """Create the job of sending to an audience, or with `dry_run`, say whom it would reach."""
+        if body.dry_run:
+            return Reply(dry_run(self.app, body), 200)
+        job, is_repeat = create_broadcast(self.app, body, self.idempotency_key)
+        return Reply(_out(job), 200 if is_repeat else 202)
+
+
+class BroadcastDetail(BroadcastView):
+    @operation(Scope.READ)
+    def get(self, id: int) -> BroadcastOut:
+        """A broadcast's progress and figures."""
+        return _out(self.job(id))
+
+    @operation(Scope.MANAGE)
+    def patch(self, id: int, body: BroadcastChange) -> BroadcastOut:
+        """Change a broadcast that has not started."""
+        return _out(edit_broadcast(self.job(id), body))
+
+
+class BroadcastRecipients(BroadcastView):
+    @operation(Scope.READ)
+    def get(self, id: int, query: OutcomeQuery) -> Page[OutcomeOut] | StreamingHttpResponse:
+        """What became of each recipient. `format=csv` downloads them all."""
+        if query.format == "csv":
+            return export_outcomes(self.job(id), query.outcome)
+        return list_outcomes(self.job(id), query)
+
+
+class BroadcastPause(BroadcastView):
+    @operation(Scope.MANAGE)
+    def post(self, id: int) -> BroadcastOut:
+        """Hold both fan-out and delivery."""
+        return _out(controls.pause(self.job(id)))
+
+
+class BroadcastResume(BroadcastView):
+    @operation(Scope.MANAGE)
+    def post(self, id: int) -> BroadcastOut:
+        """Carry on from where it was paused, or where it failed."""
+        return _out(controls.resume(self.job(id)))
+
+
+class BroadcastCancel(BroadcastView):
+    @operation(Scope.MANAGE)
+    def post(self, id: int) -> BroadcastOut:
+        """Stop what has not gone out. Inbox copies that are shown already stay."""
+        return _out(controls.cancel(self.job(id)))
+
+
+class BroadcastRecall(BroadcastView):
+    @operation(Scope.MANAGE)
+    def post(self, id: int, body: Recall) -> BroadcastRecalled:
+        """Stop what has not gone out, and hide every inbox copy."""
+        recalled = controls.recall(self.job(id), body.reason)
+        return BroadcastRecalled(**dict(_out(self.job(id))), **dict(recalled))
+
+
+class BroadcastRetryFailed(BroadcastView):
+    @operation(Scope.MANAGE)
+    def post(self, id: int) -> BroadcastRetried:
+        """Try again for just those who did not get it."""
+        retried = controls.retry_failed(self.job(id))
+        return BroadcastRetried(**dict(_out(self.job(id))), retried_count=retried)

@@ -1,0 +1,137 @@
+"""Walks an audience a page at a time, from a cursor that a batch can commit."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+
+from core.models import App, Recipient
+from notify.broadcasts.requests import Audience
+from notify.preferences.models import Topic, TopicMember
+from notify.sending.drafts import INACTIVE, UNKNOWN
+
+# A page looks at no more keys than this, so that a rare match cannot make a batch long.
+MAX_KEYS_SCANNED = 100_000
+
+KeyRange = tuple[int, int]  # After the first, up to and with the second.
+
+
+@dataclass(frozen=True, slots=True)
+class Absentee:
+    """Someone whom the audience names, and who cannot be written to."""
+
+    external_id: str
+    recipient_id: int | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    people: QuerySet[Recipient]
+    cursor: int
+    is_last: bool
+    absentees: list[Absentee] = field(default_factory=list)
+
+
+def last_recipient_id(app: App) -> int:
+    keys = Recipient.objects.filter(app=app).values_list("pk", flat=True)
+    return keys.order_by("-pk").first() or 0
+
+
+def walk_of(app_id: int, audience: Audience, last_id: int) -> "Walk":
+    """`last_id` is the key of the newest recipient who belongs to it."""
+    is_listed = audience.user_ids or audience.user_id
+    return (ListWalk if is_listed else QueryWalk)(app_id, audience, last_id)
+
+
+@dataclass
+class Walk:
+    app_id: int
+    audience: Audience
+    last_id: int
+
+    def count(self) -> int:
+        raise NotImplementedError
+
+    def page(self, cursor: int, size: int) -> Page:
+        raise NotImplementedError
+
+    def _within(self, keys: KeyRange) -> QuerySet[Recipient]:
+        return Recipient.objects.filter(app=self.app_id, pk__gt=keys[0], pk__lte=keys[1])
+
+    def _filter(self, keys: KeyRange) -> Q:
+        wanted = self.audience.filter
+        return wanted.condition(lambda codes: self._in_topics(codes, keys)) if wanted else Q()
+
+    def _in_topics(self, codes: list[str] | None, keys: KeyRange) -> Q:
+        # PostgreSQL carries no range across a join: without the keys, a page reads all members.
+        members = TopicMember.objects.filter(
+            recipient__gt=keys[0], recipient__lte=keys[1], subscribed=True
+        )
+        if codes is not None:
+            topics = Topic.objects.filter(app=self.app_id, code__in=codes)
+            members = members.filter(topic__in=list(topics.values_list("pk", flat=True)))
+        return Q(pk__in=members.values("recipient"))
+
+
+class QueryWalk(Walk):
+    """The cursor is a recipient's key."""
+
+    def count(self) -> int:
+        return self._members((0, self.last_id)).count()
+
+    def page(self, cursor: int, size: int) -> Page:
+        keys = self._within((cursor, self.last_id)).order_by("pk").values_list("pk", flat=True)
+        end = min((keys.first() or self.last_id) + MAX_KEYS_SCANNED, self.last_id)
+        matches = self._matching((cursor, end)).order_by("pk").values_list("pk", flat=True)
+        end = next(iter(matches[size - 1 : size]), end)
+        return Page(self._members((cursor, end)), end, is_last=end >= self.last_id)
+
+    def _members(self, keys: KeyRange) -> QuerySet[Recipient]:
+        start, end = (bisect_right(self._excluded_keys, key) for key in keys)
+        return self._matching(keys).exclude(pk__in=self._excluded_keys[start:end])
+
+    def _matching(self, keys: KeyRange) -> QuerySet[Recipient]:
+        audience = self.audience
+        people = self._within(keys).filter(self._filter(keys), active=True)
+        if audience.topic:
+            return people.filter(self._in_topics(audience.topic, keys))
+        if audience.region:
+            return people.filter(region__in=audience.region)
+        return people.filter(country__in=audience.country) if audience.country else people
+
+    @cached_property
+    def _excluded_keys(self) -> list[int]:
+        people = Recipient.objects.filter(app=self.app_id, external_id__in=self.audience.exclude)
+        return sorted(people.values_list("pk", flat=True))
+
+
+class ListWalk(Walk):
+    """The cursor is a place in the list of ids."""
+
+    def count(self) -> int:
+        if not self.audience.filter:
+            return len(self._ids)
+        return len(self._ids) - self._named(self._ids).exclude(self._wanted()).count()
+
+    def page(self, cursor: int, size: int) -> Page:
+        ids = self._ids[cursor : cursor + size]
+        named = self._named(ids)
+        known = set(named.values_list("external_id", flat=True))
+        wanted = named.filter(self._wanted()).values_list("external_id", "pk", "active")
+        absentees = [Absentee(name, None, UNKNOWN) for name in ids if name not in known]
+        absentees += [Absentee(name, pk, INACTIVE) for name, pk, active in wanted if not active]
+        people = Recipient.objects.filter(pk__in=[pk for _, pk, active in wanted if active])
+        return Page(people, cursor + len(ids), cursor + size >= len(self._ids), absentees)
+
+    def _named(self, ids: list[str]) -> QuerySet[Recipient]:
+        return Recipient.objects.filter(app=self.app_id, external_id__in=ids, pk__lte=self.last_id)
+
+    def _wanted(self) -> Q:
+        return self._filter((0, self.last_id))
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        listed = self.audience.user_ids or [self.audience.user_id or ""]
+        return sorted(set(listed) - set(self.audience.exclude))
