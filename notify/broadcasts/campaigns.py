@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from core.errors import Invalid
 from core.models import App, Recipient, Snapshot
-from core.rendering import RenderFailure, freeze_values, render
+from core.rendering import find_failures, freeze_values
 from core.vocabulary import Channel
 from notify.accounts.schemas import RateLimit
 from notify.broadcasts.local_times import due_in_zone
@@ -29,8 +29,6 @@ from outbox.lanes import stable_hash
 from outbox.states import Reason
 
 LATE = "late"
-# A rendered email may be half a megabyte, and is only looked at for its errors.
-RENDERED_AT_ONCE = 100
 
 # Has all that a template can read, so that `freeze_values` shows whether it reads any of it.
 _SOMEONE = Recipient(external_id="someone", locale="und", timezone="UTC")
@@ -178,13 +176,11 @@ class Campaign:
         for to in addressees:
             by_snapshot[id(to.snapshot)].append(to)
         for group in by_snapshot.values():
-            for start in range(0, len(group), RENDERED_AT_ONCE):
-                some = group[start : start + RENDERED_AT_ONCE]
-                for channel in self.shown_on:
-                    shown = render(some[0].snapshot, channel, [to.values for to in some])
-                    for to, result in zip(some, shown, strict=True):
-                        if isinstance(result, RenderFailure):
-                            yield to.person.pk, result.message
+            for channel in self.shown_on:
+                failures = find_failures(group[0].snapshot, channel, [to.values for to in group])
+                for to, failure in zip(group, failures, strict=True):
+                    if failure:
+                        yield to.person.pk, failure.message
 
     @cached_property
     def _shares(self) -> tuple[list[str], list[float]]:

@@ -70,7 +70,7 @@ def _create(app: App, request: BroadcastRequest) -> int:
 def edit_broadcast(job: Broadcast, change: BroadcastChange) -> Broadcast:
     """Compose it anew, so that it also takes up its template's current version."""
     job = locked(job)
-    if job.started_at or job.status not in (Status.SCHEDULED, Status.PAUSED):
+    if not job.is_editable:
         raise Conflict(f"Only a scheduled broadcast can be edited; this one is {job.status}.")
     old, before = job.notification, _for_audit(job)
     request = _laid_over(job, change)

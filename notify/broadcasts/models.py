@@ -95,6 +95,10 @@ class Broadcast(models.Model):
         return self.success_count + self.skipped_count + self.failure_count
 
     @property
+    def is_editable(self) -> bool:
+        return self.started_at is None and self.status in (Status.SCHEDULED, Status.PAUSED)
+
+    @property
     def has_rows_to_write(self) -> bool:
         return self.completed_at is None or self.retry_cursor is not None
 

@@ -1,0 +1,1 @@
+from notify.broadcasts.admin import pages  # noqa: F401  Importing it registers the pages.

@@ -1,0 +1,218 @@
+"""Compose, preview, confirm; then watch and steer."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.utils.translation import gettext, gettext_lazy as _
+
+from core.admin.base import as_code
+from core.admin.jobs import Button, JobAdmin, Panel, Table
+from core.errors import Invalid, NotifyError
+from core.idempotency import fingerprint
+from core.plain_data import check_plain_data
+from core.schemas import parse
+from core.vocabulary import Channel
+from notify.broadcasts import controls
+from notify.broadcasts.admin.forms import PLAIN_FIELDS, ComposeForm
+from notify.broadcasts.campaigns import LATE
+from notify.broadcasts.creating import create_broadcast, edit_broadcast
+from notify.broadcasts.dry_runs import DryRunOut, dry_run
+from notify.broadcasts.models import FANNING_OUT, Broadcast, Status
+from notify.broadcasts.outcomes import export_outcomes
+from notify.broadcasts.reading import BroadcastOut, present
+from notify.broadcasts.requests import BroadcastChange, BroadcastRequest
+from notify.sending.drafts import DUPLICATE, UNKNOWN
+from outbox.figures import counts_by_channel, reasons_of
+from outbox.states import Reason
+from outbox.states import Status as EntryStatus
+
+BUTTONS = [
+    Button(_("Pause"), "pause"),
+    Button(_("Resume"), "resume"),
+    Button(_("Retry failed"), "retry-failed"),
+    Button(_("Cancel"), "cancel", question=_("Stop what has not gone out? This is final.")),
+    Button(_("Recall"), "recall", question=_("Also hide it from every inbox? This is final.")),
+]
+REASON_LABELS = {
+    **dict(Reason.choices),
+    UNKNOWN: _("No recipient has this id"),
+    DUPLICATE: _("Has this event already"),
+    LATE: _("The local time has passed"),
+}
+
+
+@admin.register(Broadcast)
+class BroadcastAdmin(JobAdmin):
+    list_display = ["title", "app", "status", "total_count", "success_count", "created_at"]
+    list_filter = ["status"]
+    search_fields = ["name"]
+    fields = readonly_fields = [
+        *("app", "notification", "who", "what"),
+        *("created_by", "created_at", "started_at", "completed_at"),
+    ]
+    commands = {
+        "pause": controls.pause,
+        "resume": controls.resume,
+        "retry-failed": controls.retry_failed,
+        "cancel": controls.cancel,
+        "recall": controls.recall,
+    }
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Broadcast]:
+        jobs: Any = super().get_queryset(request)
+        return jobs.with_header()  # type: ignore[no-any-return]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.route("<int:job_id>/edit/", self.edit_view, "edit"),
+            self.route("<int:job_id>/recipients.csv", self.download_view, "download"),
+            *super().get_urls(),
+        ]
+
+    @admin.display(description=_("name"))
+    def title(self, job: Broadcast) -> str:
+        return str(job)
+
+    @admin.display(description=_("audience"))
+    def who(self, job: Broadcast) -> str:
+        return as_code(job.audience)
+
+    @admin.display(description=_("request"))
+    def what(self, job: Broadcast) -> str:
+        return as_code(job.request)
+
+    def download_view(self, request: HttpRequest, job_id: int) -> HttpResponseBase:
+        return export_outcomes(self.job_or_404(request, job_id))
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        self.require_add_permission(request)
+        return self._compose(request, ComposeForm(request), None)
+
+    def edit_view(self, request: HttpRequest, job_id: int) -> HttpResponseBase:
+        self.require_add_permission(request)
+        job, form = self.job_or_404(request, job_id), ComposeForm(request)
+        form.fill_from(job)
+        return self._compose(request, form, job)
+
+    def _compose(
+        self, request: HttpRequest, form: ComposeForm, job: Broadcast | None
+    ) -> HttpResponseBase:
+        context: dict[str, Any] = {"title": job or _("New broadcast"), "is_edit": bool(job)}
+        if form.is_valid():
+            app = form.cleaned_data["app"]
+            try:
+                body = form.as_body()
+                check_plain_data(body)
+                wanted = parse(BroadcastRequest, body)
+                # Only what the operator has seen previewed, unchanged, can be confirmed.
+                seal = str(fingerprint(app, wanted.meaning()))
+                if request.POST.get("confirm") == seal:
+                    job = _save(form, body, wanted, job)
+                    return redirect(self.url_of("change", job.pk))
+                context |= _preview(dry_run(app, wanted)) | {"seal": seal}
+            except Invalid as error:
+                form.show(error)
+            except NotifyError as error:
+                form.add_error(None, error.message)
+        template = "admin/broadcasts/compose.html"
+        return self.form_page(request, form, template, submit_label=_("Preview"), **context)
+
+    def panel(self, request: HttpRequest, job: Broadcast) -> Panel:
+        (out,) = present([job])
+        possible = controls.possible_commands(job)
+        if not (out.failure_count or out.counts.failed or out.counts.dead or out.counts.suppressed):
+            possible = [command for command in possible if command != "retry-failed"]
+        if job.started_at:
+            link = [Button(_("Download outcomes"), href=self.url_of("download", job.pk))]
+        elif job.is_editable and self.has_operate_permission(request, job):
+            link = [Button(_("Edit"), href=self.url_of("edit", job.pk))]
+        else:
+            link = []
+        is_delivering = job.status == Status.COMPLETED and out.progress < 1
+        return Panel(
+            status=_("Delivering") if is_delivering else job.get_status_display(),
+            progress=out.progress,
+            is_live=job.status in FANNING_OUT or is_delivering,
+            note=_note(job, out),
+            error=job.error_message,
+            figures=[
+                *([] if out.total_count is None else [(_("audience"), out.total_count)]),
+                (_("success"), out.success_count),
+                (_("skipped"), out.skipped_count),
+                (_("failure"), out.failure_count),
+                (_("inbox copies"), out.counts.inbox),
+                (_("read"), out.counts.read),
+            ],
+            tables=[_by_channel(job), _by_variant(out), _by_reason(job)],
+            buttons=[*link, *(button for button in BUTTONS if button.command in possible)],
+        )
+
+
+def _save(
+    form: ComposeForm, body: dict[str, Any], wanted: BroadcastRequest, job: Broadcast | None
+) -> Broadcast:
+    if job:
+        emptied = dict.fromkeys([*PLAIN_FIELDS, "content", "rate_limit"])
+        return edit_broadcast(job, parse(BroadcastChange, emptied | body))
+    wanted.command_id = wanted.command_id or form.cleaned_data["command_id"][:255]
+    return create_broadcast(form.cleaned_data["app"], wanted).job
+
+
+def _preview(result: DryRunOut) -> dict[str, Any]:
+    rows = [
+        [
+            Channel(channel).label,
+            f"{each.reach:,}",
+            "; ".join(f"{REASON_LABELS[reason]}: {n:,}" for reason, n in each.skipped.items()),
+        ]
+        for channel, each in result.channels.items()
+    ]
+    shown = result.sample.channels if result.sample else {}
+    return {
+        "result": result,
+        "tables": [Table("", [_("channel"), _("would reach"), _("would not reach")], rows)],
+        "samples": [(Channel(channel).label, content) for channel, content in shown.items()],
+    }
+
+
+def _note(job: Broadcast, out: BroadcastOut) -> str:
+    if job.status == Status.SCHEDULED:
+        return gettext("Starts at %(time)s UTC.") % {"time": f"{job.due_at:%Y-%m-%d %H:%M}"}
+    if out.seconds_left is None:
+        return ""
+    return gettext("%(rate)s recipients a second, %(time)s left.") % {
+        "rate": f"{out.rate_per_second:,.1f}".removesuffix(".0"),
+        "time": timedelta(seconds=out.seconds_left),
+    }
+
+
+def _by_channel(job: Broadcast) -> Table:
+    rows = [
+        [Channel(channel).label, *(f"{counts[status]:,}" for status in EntryStatus)]
+        for channel, counts in sorted(counts_by_channel(job.notification).items())
+    ]
+    return Table(_("Delivery"), [_("channel"), *EntryStatus.labels], rows)
+
+
+def _by_variant(out: BroadcastOut) -> Table:
+    def percent(rate: float | None) -> str:
+        return "" if rate is None else f"{rate:.1%}"
+
+    rows = [
+        [v.name, f"{v.success_count:,}", percent(v.delivery_rate), percent(v.read_rate)]
+        for v in out.variants
+    ]
+    return Table(_("Variants"), [_("name"), _("recipients"), _("sent"), _("read")], rows)
+
+
+def _by_reason(job: Broadcast) -> Table:
+    rows = [
+        [REASON_LABELS.get(reason, reason), EntryStatus(status).label, f"{count:,}"]
+        for (status, reason), count in reasons_of(job.notification).most_common()
+    ]
+    return Table(_("Why not sent"), [_("reason"), _("status"), _("entries")], rows)
