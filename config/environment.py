@@ -70,6 +70,8 @@ class Environment(BaseSettings):
     loop_time_limit_seconds: PositiveFloat = 10
     broker_connect_timeout_seconds: PositiveFloat = 10
     shutdown_grace_seconds: PositiveFloat = 30
+    broadcast_batch_size: int = Field(5000, ge=1, le=50_000)
+    broadcast_interval_seconds: PositiveFloat = 1
 
     # The channel event ledger. Zero or less in either turns its sweep off.
     channel_event_retention_hours: float = Field(720, le=1_000_000, allow_inf_nan=False)

@@ -17,6 +17,11 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
         ("core.tasks.forget_old_keys", HOUR, BULK_QUEUE),
         ("notify.recipients.tasks.finish_erasures", MINUTE, BULK_QUEUE),
         ("channels.tasks.forget_old_captures", HOUR, BULK_QUEUE),
+        (
+            "notify.broadcasts.tasks.wake_due_broadcasts",
+            environment.broadcast_interval_seconds,
+            CONTROL_QUEUE,
+        ),
         ("notify.imports.tasks.wake_due_imports", 5, CONTROL_QUEUE),
         ("notify.imports.tasks.forget_old_imports", HOUR, BULK_QUEUE),
         ("outbox.tasks.retry_unmatched_receipts", 2, CONTROL_QUEUE),

@@ -96,7 +96,9 @@ class Campaign:
             rate_limit=request.rate_limit,
             event_meaning=content_meaning(app, request) if request.event_id else None,
         )
-        snapshots = [s for wording in wordings.values() for s in _snapshots(wording, request.locale)]
+        snapshots = [
+            s for wording in wordings.values() for s in _snapshots(wording, request.locale)
+        ]
         campaign = cls(plan, instructions, snapshots)
         for wording in wordings.values():
             wording.check_data()

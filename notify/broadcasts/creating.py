@@ -44,7 +44,12 @@ def create_broadcast(
     def create_once_per_command() -> int:
         nonlocal is_repeat
         job_id, is_repeat = once(
-            app, "command_id", request.command_id, request.meaning, lambda: _create(app, request), None
+            app,
+            "command_id",
+            request.command_id,
+            request.meaning,
+            lambda: _create(app, request),
+            None,
         )
         return int(job_id)
 

@@ -8,8 +8,8 @@ from datetime import datetime
 from pydantic import Field
 
 from channels.suppressions import suppressed
-from core.models import App, IdempotencyKey, Recipient
-from core.rendering import RenderFailure, freeze_values, render
+from core.models import App, IdempotencyKey
+from core.rendering import RenderFailure, render
 from core.schemas import BlankAsNull, JsonObject, Output
 from core.sql import database_now
 from core.vocabulary import Channel
@@ -94,7 +94,9 @@ class _Survey:
             return
         addressees, left_out = self._campaign.address(page.people.order_by("pk"), self._start)
         self._on_every_channel([result.reason for result in left_out])
-        self.render_error = self.render_error or next((r.detail for r in left_out if r.detail), None)
+        self.render_error = self.render_error or next(
+            (r.detail for r in left_out if r.detail), None
+        )
         if self._campaign.instructions.event_meaning:
             addressees = self._without_repeats(addressees)
         self.first = self.first or next(iter(addressees), None)

@@ -161,7 +161,9 @@ def _on_attribute(path: list[str], op: str, values: list[Any]) -> Q:
     if flags := [str(value).lower() for value in values if isinstance(value, bool)]:
         found |= Q(lookups.In(Lower(text), flags))
     if numbers := [Decimal(str(value)) for value in values if type(value) in (int, float)]:
-        number = Func(text, template="(%(expressions)s)::numeric", output_field=models.DecimalField())
+        number = Func(
+            text, template="(%(expressions)s)::numeric", output_field=models.DecimalField()
+        )
         found |= Q(_compare(Case(When(lookups.Regex(text, _PLAIN_NUMBER), number)), op, numbers))
     # A missing attribute makes the comparison null, which `not` would leave null.
     return Q(Coalesce(found, False, output_field=models.BooleanField()))

@@ -88,7 +88,11 @@ def _pace(job: Broadcast, counts: Counts, now: datetime) -> dict[str, Any]:
     waiting = sum(getattr(counts, status) for status in UNFINISHED)
     entries = sum(dict(counts).values()) - counts.inbox - counts.read
     progress = written * (1 - waiting / entries if entries else 1)
-    pace = {"progress": int(progress * 10_000) / 10_000, "rate_per_second": None, "seconds_left": None}
+    pace = {
+        "progress": int(progress * 10_000) / 10_000,
+        "rate_per_second": None,
+        "seconds_left": None,
+    }
 
     # With a local time, what is left depends on the clock, not on the rate.
     is_moving = job.status in (Status.RUNNING, Status.COMPLETED) and 0 < progress < 1
@@ -106,7 +110,9 @@ def _variants(job: Broadcast) -> list[VariantOut]:
     entries = outbox_figures.counts_by_variant(job.notification)
     variants = []
     for name in (variant["name"] for variant in given):
-        counts = Counts(**copies.get(name, inbox_figures.Counts())._asdict(), **entries.get(name, {}))
+        counts = Counts(
+            **copies.get(name, inbox_figures.Counts())._asdict(), **entries.get(name, {})
+        )
         sent = counts.sent + counts.delivered
         unsent = counts.dead + sum(getattr(counts, status) for status in UNFINISHED)
         variants.append(

@@ -44,7 +44,7 @@ class BroadcastList(BroadcastView):
     @operation(Scope.READ)
     def get(self, query: BroadcastQuery) -> Page[BroadcastOut]:
         """List broadcasts."""
-        return paginate(self.jobs.filter(**query.as_filter()), query, present)
+        return paginate(self.jobs.filter(query.as_filter()), query, present)
 
     @operation(
         Scope.MANAGE, status=202, idempotent=True, other_replies={200: BroadcastOut | DryRunOut}

@@ -3,7 +3,7 @@
 from channels.accounts import accounts_of
 from core.errors import Invalid
 from core.links import check_links
-from core.models import App, Notification
+from core.models import App, Notification, Recipient
 from core.vocabulary import Channel
 from notify.preferences.types import DEFAULT_TYPE, type_for_send
 from notify.sending.requests import Sendable, Sender
@@ -15,16 +15,27 @@ DEFAULT_SECTION = "system"
 
 def compose(app: App, request: Sendable) -> tuple[Plan, Wording]:
     """The plan, with its unsaved header, and the wording. Raises for a request that cannot go."""
+    wording = wording_for(app, request)
+    return plan_for(app, request, wording), wording
+
+
+def wording_for(app: App, request: Sendable, variant: str = "") -> Wording:
     request.check()
-    wording = Wording(
+    return Wording(
         app,
         request.content,
         request.template,
         request.data,
         request.overrides,
+        variant=variant,
         searchable=not request.sensitive,
     )
-    return plan_for(app, request, wording), wording
+
+
+def shown_sender(external_id: str, stored: Recipient | None) -> dict[str, str | None]:
+    """A sender who is given by id, as the header keeps them."""
+    stored = stored or Recipient()
+    return {"id": external_id, "name": stored.name or None, "avatar_url": stored.avatar_url or None}
 
 
 def plan_for(app: App, request: Sendable, wording: Wording) -> Plan:

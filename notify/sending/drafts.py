@@ -12,13 +12,12 @@ from core.rendering import freeze_values
 from core.vocabulary import Channel
 from notify.recipients.saving import merged
 from notify.recipients.schemas import normalize_address
-from notify.sending.composing import compose
+from notify.sending.composing import compose, shown_sender
 from notify.sending.places import ADDRESS_FIELDS
 from notify.sending.requests import (
     AddressTarget,
     DestinationTarget,
     PersonTarget,
-    Sender,
     SendRequest,
 )
 from notify.sending.routing import Addressee, Plan
@@ -82,9 +81,8 @@ def draft(app: App, request: SendRequest, known: Mapping[str, Recipient]) -> Dra
         elif isinstance(target, AddressTarget):
             _add_guest(send, target, taken)
     if isinstance(request.sender, str):
-        sender = people.get(request.sender) or known.get(request.sender) or Recipient()
-        shown = {"name": sender.name or None, "avatar_url": sender.avatar_url or None}
-        send.plan.header.sender = dict(Sender.model_construct(id=request.sender, **shown))
+        sender = people.get(request.sender) or known.get(request.sender)
+        send.plan.header.sender = shown_sender(request.sender, sender)
     if not send.targets:
         send.wording.check_data()
         send.wording.snapshot_for(request.locale)

@@ -7,6 +7,7 @@ from core.errors import ProducerEventConflict
 from core.idempotency import fingerprint, release_keys, store_results, take_keys
 from core.models import App
 from notify.sending.drafts import DUPLICATE, Draft
+from notify.sending.requests import Sendable
 
 _CONTENT_FIELDS = ("content", "template", "workflow", "data", "overrides", "attachments")
 
@@ -58,12 +59,20 @@ def notification_id(original: Original) -> int:
     return original if isinstance(original, int) else int(original.plan.header.pk)
 
 
+def event_key(app: App, producer: str, event_id: str | None, target: tuple[str, ...]) -> UUID:
+    return fingerprint(app, "event", producer, event_id, target)
+
+
+def content_meaning(app: App, request: Sendable) -> UUID:
+    return fingerprint(app, request.meaning(*_CONTENT_FIELDS))
+
+
 def _keys_of(app: App, send: Draft) -> dict[tuple[str, ...], tuple[UUID, UUID]]:
     request = send.request
-    content = fingerprint(app, request.meaning(*_CONTENT_FIELDS))
+    content = content_meaning(app, request)
     return {
         identity: (
-            fingerprint(app, "event", request.producer, request.event_id, identity),
+            event_key(app, request.producer, request.event_id, identity),
             fingerprint(app, content, target.data) if target.data else content,
         )
         for identity, target in send.targets.items()

@@ -10,6 +10,7 @@ from core.models import Notification, Recipient
 from core.schemas import Input, Output
 from core.vocabulary import Channel
 from inbox.models import Folder, InboxMessage
+from notify.sending.signals import explanation_wanted
 from outbox.models import Entry
 from outbox.states import Reason, Status
 from outbox.vocabulary import AttemptOutcome
@@ -48,6 +49,9 @@ def explain(header: Notification, who: str | None) -> Explanation:
         *(step for copy in copies.order_by("recipient")[:MAX_ENTRIES] for step in _shown(copy)),
         *(step for entry in entries.order_by("pk")[:MAX_ENTRIES] for step in _delivery(entry)),
     ]
+    if header.is_broadcast and person and not own:
+        answers = explanation_wanted.send(Notification, header=header, person=person)
+        own = [step for _receiver, steps in answers for step in steps]
     accepted = Step(at=header.created_at, event="accepted", detail=_("Notify accepted it."))
     steps = [accepted, *(own or [_nothing(header, person)]), *_stops(header)]
     return Explanation(steps=sorted(steps, key=lambda step: step.at))

@@ -3,3 +3,5 @@
 from django.dispatch import Signal
 
 notifications_recalled = Signal()  # app: App, headers: Sequence[Notification]
+# Asks why a broadcast wrote nothing for someone. A receiver returns a list of `Step`.
+explanation_wanted = Signal()  # header: Notification, person: Recipient

@@ -1,6 +1,6 @@
 """Stores headers with their snapshots and attachments."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -27,13 +27,17 @@ def store(
         header.pk, header.created_at = header_id, now
         snapshot.pk, snapshot.notification_id = snapshot_id, header_id
         header._state.adding = snapshot._state.adding = False
-    Attachment.objects.bulk_create(
-        Attachment(notification=header, **dict(file) | {"content_id": file.content_id or ""})
-        for header, _, files in notifications
-        for file in files
-    )
+    store_attachments((header, files) for header, _, files in notifications)
     created_at: datetime = stored[0][2]
     return created_at
+
+
+def store_attachments(attached: Iterable[tuple[Notification, Sequence[AttachmentIn]]]) -> None:
+    Attachment.objects.bulk_create(
+        Attachment(notification=header, **dict(file) | {"content_id": file.content_id or ""})
+        for header, files in attached
+        for file in files
+    )
 
 
 def _row(instance: Model) -> dict[str, Any]:

@@ -211,10 +211,7 @@ def test_completion_is_announced_once_with_the_counts(make_people, broadcast):
     assert [(str(each.broadcast_id), each.success_count) for each in heard] == [(job["id"], 3)]
 
 
-def test_variants_follow_their_weights_and_keep_their_people(
-    make_people, make_account, broadcast, deliver, as_recipient
-):
-    make_account()
+def test_variants_follow_their_weights_and_keep_their_people(make_people, broadcast):
     make_people(200)
     variants = [
         {"name": "a", "weight": 3, "content": {"title": "A"}},

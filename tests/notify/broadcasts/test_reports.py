@@ -66,7 +66,9 @@ def test_a_dry_run_that_runs_out_of_time_says_that_it_estimates(
     ("inbox", "outcomes"),
     [(True, "success success success success"), (False, "success skipped success skipped")],
 )
-def test_paging_lists_each_recipient_s_outcome_once(api, mixed, broadcast, page_size, inbox, outcomes):
+def test_paging_lists_each_recipient_s_outcome_once(
+    api, mixed, broadcast, page_size, inbox, outcomes
+):
     job = broadcast(LISTED, template="hi", channels=["email"], inbox=inbox)
     path, items, token = f"/broadcasts/{job['id']}/recipients", [], ""
     while token is not None:
@@ -149,7 +151,7 @@ def test_the_edit_form_gives_back_the_broadcast_that_it_was_filled_from(
 def test_roles_limit_the_admin_pages(app, other_app, make_operator, start_broadcast, composed):
     base = f"/admin/broadcasts/broadcast/{start_broadcast()['id']}"
     viewer, stranger = make_operator(app, "viewer"), make_operator(other_app, "manager")
-    assert "Pause" not in viewer.get(f"{base}/change/").text
+    assert "/do/pause/" not in viewer.get(f"{base}/change/").text
     assert viewer.post(ADD, composed).status_code == 403
     assert viewer.post(f"{base}/do/cancel/").status_code == 404
     assert "app" in stranger.post(ADD, composed).context["form"].errors

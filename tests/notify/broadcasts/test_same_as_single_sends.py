@@ -107,7 +107,9 @@ def test_both_ways_give_the_same_rows(app, api, catalogue, broadcast, deliver, w
     with transaction.atomic():
         store(app, wanted)
         everyone = [f"u{number}" for number in range(len(wanted))]
-        singly = rows_after(lambda: api.post("/notifications", {"to": everyone, **fields}, expect=202))
+        singly = rows_after(
+            lambda: api.post("/notifications", {"to": everyone, **fields}, expect=202)
+        )
         assert rows_after(lambda: broadcast(batch_size=3, **fields)) == singly
         assert singly or not any(each["active"] for each in wanted)
         transaction.set_rollback(True)

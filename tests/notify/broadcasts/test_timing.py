@@ -31,7 +31,11 @@ def test_a_scheduled_broadcast_can_be_edited_until_it_starts(
     make_people(2)
     make_template("new", {"title": "New words"})
     file = {"filename": "a.txt", "data": "aGk="}
-    audience = {"scope": "user_ids", "user_ids": ["u1"], "filter": {"not": {"field": "name", "op": "exists"}}}
+    audience = {
+        "scope": "user_ids",
+        "user_ids": ["u1"],
+        "filter": {"not": {"field": "name", "op": "exists"}},
+    }
     job = start_broadcast(audience, send_at=TOMORROW, rate_limit=5, attachments=[file], name="Kept")
     path = f"/broadcasts/{job['id']}"
     api.patch(path, {"section": "nope"}, expect=400)
