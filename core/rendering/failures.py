@@ -13,7 +13,7 @@ class RenderFailure:
 
     @property
     def message(self) -> str:
-        place = ", ".join(filter(None, [self.field, self.line and f"line {self.line}"]))
+        place = ", ".join(filter(None, [self.field, f"line {self.line}" if self.line else None]))
         return f"{place}: {self.reason}" if place else self.reason
 
     @property

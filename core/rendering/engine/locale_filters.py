@@ -63,7 +63,7 @@ def _with_digits(usual: numbers.NumberPattern, number: Decimal, locale: Locale, 
         raise Fault(f"a number is shown with 0 to {MAX_DIGITS} decimal digits")
     pattern = numbers.parse_pattern(usual.pattern)
     pattern.frac_prec = (digits, digits)
-    return pattern.apply(number, locale)
+    return str(pattern.apply(number, locale))
 
 
 def _currency(number: Decimal, locale: Locale, code: str) -> str:
@@ -121,5 +121,5 @@ def _format_moment(name: str, moment: datetime, locale: Locale, format: str | No
     clock = dates.format_time(moment, format or "short", locale=locale)
     if name == "time":
         return clock
-    joiner = str(dates.get_datetime_format(format or "medium", locale=locale)).replace("'", "")
+    joiner = str(locale.datetime_formats[format or "medium"]).replace("'", "")
     return joiner.format(clock, dates.format_date(day, format or "medium", locale=locale))
