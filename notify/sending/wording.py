@@ -32,7 +32,6 @@ class Wording:
     ) -> None:
         self.template = active_template(app, template) if template else None
         self.snapshots: dict[str, Snapshot] = {}
-        self._app_locale = app.locale
         self._content = content.given() if content else {}
         self._data = data or {}
         self._overrides = overrides.given() if overrides else {}
@@ -44,7 +43,7 @@ class Wording:
 
     def snapshot_for(self, locale: str | None) -> Snapshot:
         """Unsaved until `storing.store` is given it."""
-        locale = self.template.pick_locale(locale or self._app_locale) if self.template else ""
+        locale = self.template.pick_locale(locale) if self.template else ""
         if locale not in self.snapshots:
             if self.template:
                 snapshot = self.template.snapshot(locale, self._data, self._overrides)

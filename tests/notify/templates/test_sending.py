@@ -69,6 +69,13 @@ def test_each_recipient_gets_their_locale_and_zone(api, as_recipient, make_templ
     assert titles == ["截止 2030年2月1日 04:00", "Due Jan 31, 2030, 8:00\u202fPM"]
 
 
+def test_someone_with_no_locale_gets_the_templates_default(api, as_recipient, make_template):
+    make_template(locales={"en": {"title": "Hello"}, "fr": {"title": "Salut"}}, default_locale="fr")
+    send(api)
+    [message] = as_recipient("ada").get("/messages", expect=200)["items"]
+    assert message["title"] == api.post("/templates/welcome/render").json()["title"] == "Salut"
+
+
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
