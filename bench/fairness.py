@@ -1,7 +1,6 @@
 """Waits behind a huge backlog and beside a hanging provider, and what late claims cost."""
 
 import time
-from collections import Counter
 from collections.abc import Iterator
 from statistics import median
 
@@ -75,6 +74,7 @@ def _late_claims(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Fig
     bench.set_up_django(stack)
     from channels.outcomes import Accepted
     from outbox.worker.claims import Claimer
+    from outbox.worker.load import Load
     from outbox.worker.results import Result
     from outbox.worker.settling import settle
 
@@ -85,7 +85,7 @@ def _late_claims(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Fig
         claimer.look()
         while claimer.has_offers:
             with Stopwatch() as watch:
-                entries = claimer.claim(Counter(), suspect_allowed=False).entries
+                entries = claimer.claim(Load(), suspect_allowed=False).entries
             claims.append(watch.seconds * 1000)
             settle([Result(entry, Accepted()) for entry in entries])
         with Stopwatch() as look:

@@ -30,6 +30,7 @@ class ClaimedEntry(Standing):
     notification_id: int | None
     snapshot_id: int | None
     recipient_id: int | None
+    external_id: str | None  # The app's own id for the recipient.
     address: str
     destination: dict[str, Any] | None
     values: dict[str, Any] | None

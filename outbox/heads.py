@@ -1,7 +1,6 @@
 """Finds the lanes that have something due, and where each begins."""
 
 from collections.abc import Iterable
-from datetime import datetime
 from typing import NamedTuple
 
 from core.sql import Queries
@@ -17,7 +16,7 @@ class Rate(NamedTuple):
 
 class Head(NamedTuple):
     lane: LaneKey
-    position: tuple[datetime, int]  # The `due_at` and id of its first entry.
+    position: tuple[str, int]  # The `due_at` and id of its first entry.
     pace: Rate | None
 
 

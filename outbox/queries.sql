@@ -59,7 +59,7 @@ WITH RECURSIVE heads AS (
                 ORDER BY lane_id, due_at, id LIMIT 1
            ) AS head
 )
-SELECT heads.due_at, heads.id, pace.count, pace.per_seconds,
+SELECT heads.due_at::text, heads.id, pace.count, pace.per_seconds,
        lane.app_id, lane.kind, lane.channel, lane.priority, lane.source, lane.broadcast_id,
        lane.account_id, lane.pinned, lane.ordered, lane.isolated
   FROM heads

@@ -4,10 +4,11 @@ import time
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import closing
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+import orjson
 from django.conf import settings
 
 from core.sql import Queries, as_json
@@ -15,9 +16,11 @@ from outbox.claimed import ClaimedEntry, Lease
 from outbox.lanes import LaneKey
 from outbox.policy import policy_of
 from outbox.transactions import short_transaction
+from outbox.worker.load import Load
 from outbox.worker.offers import Offer, find_offers
 from outbox.worker.rooms import Rooms
 from outbox.worker.turns import Turns
+from outbox.worker.windows import Permit
 
 # How long an entry that waits for a retry holds back the later ones of its session.
 ORDER_HOLD = timedelta(minutes=1)
@@ -54,12 +57,12 @@ class Claimer:
             self._offers = find_offers(self._queue)
         self._turns.keep_only(self._offers)
 
-    def claim(self, held: Counter[int | None], suspect_allowed: bool) -> Claim:
-        """Fill the free slots. `held` counts, by account, the entries not yet written back."""
+    def claim(self, load: Load, suspect_allowed: bool) -> Claim:
+        """Fill the free slots, as far as each limit allows."""
         slots = settings.NOTIFY.delivery_slots
-        with closing(Rooms(slots, held, suspect_allowed)) as rooms, short_transaction():
+        with closing(Rooms(slots, load, suspect_allowed)) as rooms, short_transaction():
             limits = {lane: rooms.limits_of(offer) for lane, offer in self._offers.items()}
-            quotas = self._turns.deal(slots - held.total(), limits, rooms.room)
+            quotas = self._turns.deal(slots - load.total, limits, rooms.room)
             entries = self._take(quotas, limits, rooms) if quotas else []
         taken = Counter(entry.lane for entry in entries)
         dry = [lane for lane, quota in quotas.items() if taken[lane] < quota]
@@ -72,22 +75,20 @@ class Claimer:
     ) -> list[ClaimedEntry]:
         offers = {lane.id: self._offers[lane] for lane in quotas}
         token, asked_at = uuid4(), time.monotonic()
-        rows = queries.rows(
+        [(now, rows)] = queries.rows(
             "claim",
             shares=as_json([_share(offer, quotas[offer.lane]) for offer in offers.values()]),
             channel=next(iter(quotas)).channel,
             token=token,
             order_hold=ORDER_HOLD,
         )
-        entries = []
-        for due_at, entry_id, lane_id, now, *columns in sorted(rows):
-            offer = offers[lane_id]
-            entry = _entry(entry_id, offer, Lease(token, now, asked_at), *columns)
-            entry.permits = rooms.use(limits[offer.lane])
-            entries.append(entry)
+        lease, entries = Lease(token, now, asked_at), []
+        for row in orjson.loads(rows or "[]"):
+            offer, due_at = offers[row.pop("lane_id")], row.pop("due_at")
+            entries.append(_entry(row, offer, lease, rooms.use(limits[offer.lane])))
             # In a session, the entries that a claim passed over are the next to go.
             if not offer.lane.ordered:
-                offer.position = (due_at, entry_id)
+                offer.position = (due_at, row["id"])
         return entries
 
 
@@ -103,21 +104,16 @@ def _share(offer: Offer, quota: int) -> dict[str, Any]:
     }
 
 
-def _entry(entry_id: int, offer: Offer, lease: Lease, *columns: Any) -> ClaimedEntry:
+def _entry(row: dict[str, Any], offer: Offer, lease: Lease, permits: list[Permit]) -> ClaimedEntry:
+    for name in ("created_at", "expires_at"):
+        row[name] = row[name] and datetime.fromisoformat(row[name])
     return ClaimedEntry(
         offer.lane,
         offer.account_id,
-        id=entry_id,
         lease=lease,
         app=offer.app,
         account=offer.account,
         probe=offer.probe,
-        **dict(zip(_COLUMNS, columns, strict=True)),
+        permits=permits,
+        **row,
     )
-
-
-_COLUMNS = (
-    *("notification_id", "snapshot_id", "recipient_id", "address", "destination", "values"),
-    *("key", "type", "durability", "reason", "retry_count", "lost_leases", "failing_for"),
-    *("tried", "created_at", "expires_at"),
-)

@@ -8,8 +8,9 @@ from channels.files import files_of
 from channels.message import File, Message
 from channels.scrubbing import shorten
 from core.content import ChannelContent, Destination
-from core.models import Recipient, Snapshot
+from core.models import Snapshot
 from core.rendering import RenderFailure, render
+from core.rows import load_rows
 from core.vocabulary import Priority
 from outbox.claimed import ClaimedEntry
 from outbox.decisions import Move
@@ -22,15 +23,14 @@ ERASED = Move(Status.DEAD, Reason.ERASED)
 
 def compose(cleared: Sequence[Cleared]) -> Iterator[tuple[ClaimedEntry, Message | Move]]:
     """Each entry with its message, or with the end that it meets for want of one."""
-    by_snapshot: dict[int | None, list[Cleared]] = defaultdict(list)
+    by_snapshot: dict[int, list[Cleared]] = defaultdict(list)
     for entry, send in cleared:
-        by_snapshot[entry.snapshot_id].append((entry, send))
-    recipient_ids = {entry.recipient_id for entry, _ in cleared if entry.recipient_id}
-    people = dict(Recipient.objects.filter(pk__in=recipient_ids).values_list("pk", "external_id"))
-    for entry, _ in by_snapshot.pop(None, []):
-        yield entry, _event(entry, people)
+        if entry.snapshot_id is None:
+            yield entry, _event(entry)
+        else:
+            by_snapshot[entry.snapshot_id].append((entry, send))
 
-    snapshots = Snapshot.objects.defer("search").in_bulk(by_snapshot)
+    snapshots = load_rows(Snapshot, by_snapshot, defer=("search",))
     headers = (entry.header for entry, _ in cleared)
     with_files = {header.pk for header in headers if header and header.has_attachments}
     files = files_of(with_files) if with_files else {}
@@ -44,7 +44,7 @@ def compose(cleared: Sequence[Cleared]) -> Iterator[tuple[ClaimedEntry, Message 
             if isinstance(content, RenderFailure):
                 yield entry, Move(Status.DEAD, Reason.RENDER_ERROR, shorten(content.message))
             else:
-                yield entry, _message(entry, send, content, people, files)
+                yield entry, _message(entry, send, content, files)
 
 
 def _values(entry: ClaimedEntry, send: Send) -> Mapping[str, Any] | None:
@@ -57,7 +57,6 @@ def _message(
     entry: ClaimedEntry,
     send: Send,
     content: ChannelContent,
-    people: Mapping[int, str],
     files: Mapping[int, Sequence[File]],
 ) -> Message:
     header = entry.notification
@@ -67,7 +66,7 @@ def _message(
         created_at=entry.created_at,
         address=entry.address,
         destination=Destination.model_construct(**entry.destination) if entry.destination else None,
-        recipient=people.get(entry.recipient_id or 0),
+        recipient=entry.external_id,
         recipient_id=entry.recipient_id,
         notification_id=header.pk,
         type=entry.type,
@@ -79,12 +78,12 @@ def _message(
     )
 
 
-def _event(entry: ClaimedEntry, people: Mapping[int, str]) -> Message:
+def _event(entry: ClaimedEntry) -> Message:
     return Message(
         key=entry.key,
         content=ChannelContent(),
         created_at=entry.created_at,
-        recipient=people.get(entry.recipient_id or 0),
+        recipient=entry.external_id,
         recipient_id=entry.recipient_id,
         type=entry.type,
         event=entry.values or {},

@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections import Counter
 from collections.abc import Sequence
 
 from django.conf import settings
@@ -13,6 +12,7 @@ from outbox.claimed import ClaimedEntry
 from outbox.wake import expect_wake_ups, wake
 from outbox.worker.claims import Claimer
 from outbox.worker.flights import Flights
+from outbox.worker.load import Load
 from outbox.worker.preparing import OUTAGES, prepare
 from outbox.worker.results import Job, Result
 from outbox.worker.settling import settle
@@ -43,7 +43,7 @@ class Drain:
         self._bell = threading.Event()
         self._claimer = Claimer(queue)
         self._flights = Flights(self._bell)
-        self._held: Counter[int | None] = Counter()  # By account: claimed, not yet written back.
+        self._load = Load()
         self._wants_look = False
         self._claim_until = 0.0
         self._looked_at = self._may_look_at = self._called_help_at = 0.0
@@ -91,7 +91,7 @@ class Drain:
     def _next_look_at(self) -> float | None:
         if self._wants_look:
             return self._may_look_at
-        if self._held.total() or self._claim_at is not None:
+        if self._load.total or self._claim_at is not None:
             return max(self._looked_at + LOOK_EVERY_SECONDS, self._may_look_at)
         return None
 
@@ -101,7 +101,7 @@ class Drain:
         if self._is_claiming():
             moments = (self._next_look_at(), self._claim_at)
             waits += [max(moment - now, 0) for moment in moments if moment is not None]
-        if self._held.total() and not shutdown.grace_is_over:
+        if self._load.total and not shutdown.grace_is_over:
             write_in = self._flights.write_in()
             waits.append(LOOK_EVERY_SECONDS if write_in is None else write_in)
         return min(waits, default=None)
@@ -122,7 +122,7 @@ class Drain:
         may_take_suspect = self._claimer.has_suspects and _one_suspect.acquire(blocking=False)
         entries: list[ClaimedEntry] = []
         try:
-            entries, more_now, retry_in = self._claimer.claim(self._held, may_take_suspect)
+            entries, more_now, retry_in = self._claimer.claim(self._load, may_take_suspect)
         finally:
             if may_take_suspect and not any(entry.lane.isolated for entry in entries):
                 _one_suspect.release()
@@ -131,7 +131,7 @@ class Drain:
         elif retry_in is not None and retry_in <= MAX_LIMIT_WAIT_SECONDS:
             self._claim_at = time.monotonic() + retry_in
         if entries:
-            self._held.update(entry.account_id for entry in entries)
+            self._load.take_on(entry.account_id for entry in entries)
             self._launch(entries)
             if self._claimer.has_offers and retry_in is None:
                 self._call_for_help()
@@ -159,7 +159,7 @@ class Drain:
         except OUTAGES:
             self._flights.add(results)
             raise
-        self._held -= Counter(result.entry.account_id for result in results)
+        self._load.finish(result.entry.account_id for result in results)
         self._claim_at = time.monotonic()
         if any(result.changes_offers for result in results):
             self._wants_look = True

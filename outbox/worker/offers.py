@@ -1,7 +1,6 @@
 """The lanes of a queue that can be claimed from now, each with the account that would serve it."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from channels.models import Account
 from core.models import App
@@ -18,7 +17,7 @@ from outbox.vocabulary import EVENTS_QUEUE
 @dataclass(slots=True)
 class Offer:
     lane: LaneKey
-    position: tuple[datetime, int]  # Where the next claim starts.
+    position: tuple[str, int]  # Where the next claim starts.
     pace: Rate | None
     app: App
     account: Account | None  # With none, its entries are captured or suppressed.

@@ -26,24 +26,27 @@ WITH shares AS (
                 LIMIT shares.quota
                   FOR UPDATE SKIP LOCKED
            ) AS next
+), claimed AS (
+    UPDATE outbox_entry AS entry
+       SET lease_token = %(token)s,
+           leased_until = statement_timestamp() + shares.lease_seconds * interval '1 s',
+           account_id = shares.account_id,
+           -- An edit reaches an entry only before its first try.
+           snapshot_id = coalesce(
+               (SELECT edited_snapshot_id FROM core_notification
+                 WHERE id = entry.notification_id AND entry.first_tried_at IS NULL),
+               entry.snapshot_id
+           )
+      FROM shares
+     WHERE entry.id = ANY(ARRAY(SELECT id FROM picked)) AND shares.lane_id = entry.lane_id
+    RETURNING entry.id, entry.lane_id, entry.due_at, notification_id, snapshot_id, recipient_id,
+              address, destination, "values", idempotency_key AS key, type, durability, reason,
+              retry_count, lost_leases, created_at, expires_at, first_tried_at IS NOT NULL AS tried,
+              coalesce(date_part('epoch', statement_timestamp() - first_failed_at), 0) AS failing_for,
+              (SELECT external_id FROM core_recipient WHERE id = recipient_id) AS external_id
 )
-UPDATE outbox_entry AS entry
-   SET lease_token = %(token)s,
-       leased_until = statement_timestamp() + shares.lease_seconds * interval '1 s',
-       account_id = shares.account_id,
-       -- An edit reaches an entry only before its first try.
-       snapshot_id = coalesce(
-           (SELECT edited_snapshot_id FROM core_notification
-             WHERE id = entry.notification_id AND entry.first_tried_at IS NULL),
-           entry.snapshot_id
-       )
-  FROM shares
- WHERE entry.id = ANY(ARRAY(SELECT id FROM picked)) AND shares.lane_id = entry.lane_id
-RETURNING entry.due_at, entry.id, entry.lane_id, statement_timestamp(), notification_id,
-          snapshot_id, recipient_id, address, destination::json, "values"::json,
-          idempotency_key::text, type, durability, reason, retry_count, lost_leases,
-          coalesce(date_part('epoch', statement_timestamp() - first_failed_at), 0),
-          first_tried_at IS NOT NULL, created_at, expires_at;
+-- One document is read several times faster than as many rows.
+SELECT statement_timestamp(), json_agg(claimed ORDER BY due_at, id)::text FROM claimed;
 
 -- name: lock_account
 -- Held to the end of the claim's transaction, so that two workers cannot both see the same room.

@@ -1,6 +1,5 @@
 """How many entries one claim may take, under each of the limits that apply to its lanes."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable
 
 from channels.accounts import sender_for
@@ -12,6 +11,7 @@ from outbox.lanes import stable_hash
 from outbox.policy import policy_of
 from outbox.vocabulary import Source
 from outbox.worker import windows
+from outbox.worker.load import Load
 from outbox.worker.offers import Offer
 from outbox.worker.windows import Permit
 
@@ -26,9 +26,9 @@ queries = Queries(__file__)
 class Rooms:
     """Lives for one claim, inside its transaction. Call `close` whatever happens."""
 
-    def __init__(self, slots: int, held: Counter[int | None], suspect_allowed: bool) -> None:
+    def __init__(self, slots: int, load: Load, suspect_allowed: bool) -> None:
         self._slots = slots
-        self._held = held
+        self._load = load
         self._permits: dict[Hashable, list[Permit]] = {}
         self.room: dict[Hashable, int] = {SUSPECT: int(suspect_allowed)}
         self.retry_in: float | None = None  # When a limit that is spent may have room again.
@@ -37,7 +37,7 @@ class Rooms:
         """The limits that this lane draws on, each of them now a key of `room`."""
         lane, own = offer.lane, ("account", offer.account_id)
         if own not in self.room:
-            share, held = self._share(offer.account), self._held[offer.account_id]
+            share, held = self._share(offer.account), self._load.held[offer.account_id]
             self.room[own] = self._apply_account_limits(own, offer, max(share - held, 0))
             self.room["bulk", offer.account_id] = max(share - share // RESERVE - held, 0)
         limits: list[Hashable] = [own]
@@ -61,10 +61,12 @@ class Rooms:
 
     def _share(self, account: Account | None) -> int:
         """Half of what other accounts leave, so any number can hang and the next still sends."""
-        others = self._held.total() - self._held[account.pk if account else None]
+        others = self._load.total - self._load.held[account.pk if account else None]
         share = (self._slots - others + 1) // 2
-        pool = sender_for(account).provider.max_in_flight if account else None
-        return min(share, pool or share)
+        if account and (pool := sender_for(account).provider.max_in_flight):
+            # Sends queue for a pool. A quick one can take more at once, in cheaper batches.
+            return min(share, max(pool, self._load.finished_recently(account.pk)))
+        return share
 
     def _apply_account_limits(self, limit: Hashable, offer: Offer, room: int) -> int:
         account = offer.account

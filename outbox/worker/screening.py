@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from channels import capture
 from core.models import Notification
+from core.rows import load_rows
 from core.sql import Queries, as_array
 from core.vocabulary import Durability
 from outbox import gate
@@ -26,14 +27,13 @@ Cleared = tuple[ClaimedEntry, Send]
 
 def screen(entries: Sequence[ClaimedEntry]) -> tuple[list[Cleared], list[Result]]:
     """The entries to send, and the results of all the others."""
-    headers = Notification.objects.defer("skipped").in_bulk(
-        {entry.notification_id for entry in entries if entry.notification_id}
-    )
+    ids = {entry.notification_id for entry in entries if entry.notification_id}
+    headers = load_rows(Notification, ids, defer=("skipped", "sender"))
     results: list[Result] = []
     messages: list[ClaimedEntry] = []
     verdicts: list[tuple[ClaimedEntry, Verdict]] = []
     for entry in entries:
-        entry.header = headers.get(entry.notification_id)
+        entry.header = headers.get(entry.notification_id or 0)
         if entry.lane.kind == Kind.EVENT:
             verdicts.append((entry, Send()))
         elif move := _own_objection(entry):

@@ -1,7 +1,6 @@
 """A drain taken apart, so that a test can stop a worker between any two of its steps."""
 
 import threading
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -10,6 +9,7 @@ from django.db import connection
 from outbox.worker.claims import Claimer
 from outbox.worker.drain import Drain
 from outbox.worker.flights import Flights
+from outbox.worker.load import Load
 from outbox.worker.preparing import prepare
 from outbox.worker.results import Job, Result
 
@@ -17,7 +17,7 @@ from outbox.worker.results import Job, Result
 def claim(queue="webhook", held=()):
     claimer = Claimer(queue)
     claimer.look()
-    return claimer.claim(Counter(held), suspect_allowed=True).entries
+    return claimer.claim(Load(held), suspect_allowed=True).entries
 
 
 def send(entries):

@@ -4,6 +4,8 @@ from config.launcher.ports import free_port
 from core import redis
 from outbox.gate import Suppress
 from outbox.models import Entry, Pace
+from outbox.worker.claims import Claimer
+from outbox.worker.load import Load
 from outbox.worker.settling import settle
 from tests.outbox.rows import statuses
 from tests.outbox.steps import claim, in_threads, send, workers
@@ -85,3 +87,13 @@ def test_concurrency_counts_the_live_leases_of_all_workers(limited, queue_entrie
 
     pass_time(31)
     assert len(claim()) == 3
+
+
+def test_a_connection_pool_gets_what_it_has_shown_that_it_can_take(smtp, queue_entries):
+    queue_entries(200, "email", address="{n}@example.com")
+    claimer, load = Claimer("email"), Load()
+    claimer.look()
+    assert len(claimer.claim(load, suspect_allowed=False).entries) == 32
+
+    load.finished_recently = lambda account_id: 100
+    assert len(claimer.claim(load, suspect_allowed=False).entries) == 100
