@@ -99,9 +99,12 @@ class ContentFields(Input):
 class EmailOverride(ContentFields):
     from_name: Label | None = None
     reply_to: Mailbox | None = None
-    cc: list[Mailbox] = Field([], max_length=50)
-    bcc: list[Mailbox] = Field([], max_length=50)
-    headers: dict[HeaderName, Annotated[str, Field(max_length=900)]] = Field({}, max_length=50)
+    # Factories, since pydantic deep-copies a mutable default for each message that it builds.
+    cc: list[Mailbox] = Field(default_factory=list, max_length=50)
+    bcc: list[Mailbox] = Field(default_factory=list, max_length=50)
+    headers: dict[HeaderName, Annotated[str, Field(max_length=900)]] = Field(
+        default_factory=dict, max_length=50
+    )
 
 
 class SmsOverride(ContentFields):
@@ -113,7 +116,7 @@ class WechatOverride(SmsOverride):
 
 
 class PushOverride(ContentFields):
-    data: Annotated[JsonObject, max_bytes(4 * 1024)] = {}
+    data: Annotated[JsonObject, max_bytes(4 * 1024)] = Field(default_factory=dict)
     badge: int | None = Field(None, ge=0, le=999_999)
     sound: Label | None = None
     collapse_key: str | None = Field(None, max_length=64)
@@ -121,7 +124,7 @@ class PushOverride(ContentFields):
 
 class ChatOverride(ContentFields):
     format: Literal["text", "markdown"] = "text"
-    mentions: list[ExternalId] = Field([], max_length=100)
+    mentions: list[ExternalId] = Field(default_factory=list, max_length=100)
 
 
 class Overrides(Input):

@@ -12,10 +12,11 @@ from django.db.models.base import ModelState
 from core.sql import as_array
 
 Row = TypeVar("Row", bound=models.Model)
+Names = tuple[str, ...]
 
 
 def load_rows(
-    model: type[Row], ids: Collection[int], *, defer: tuple[str, ...] = ()
+    model: type[Row], ids: Collection[int], *, only: Names = (), defer: Names = ()
 ) -> dict[int, Row]:
     """As `in_bulk`, for a model whose columns are times or plain JSON values.
 
@@ -23,7 +24,7 @@ def load_rows(
     """
     if not ids:
         return {}
-    statement, times = _plan(model, defer)
+    statement, times = _plan(model, only, defer)
     with connection.cursor() as cursor:
         cursor.execute(statement, [as_array(ids)])
         document = cursor.fetchone()[0]
@@ -39,8 +40,9 @@ def load_rows(
 
 
 @cache
-def _plan(model: type[models.Model], defer: tuple[str, ...]) -> tuple[str, list[str]]:
+def _plan(model: type[models.Model], only: Names, defer: Names) -> tuple[str, list[str]]:
     fields = [field for field in model._meta.fields if field.name not in defer]
+    fields = [field for field in fields if not only or field.name in ("id", *only)]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     rows = f"SELECT {columns} FROM {model._meta.db_table} WHERE id = ANY(%s::bigint[])"
     times = [field.attname for field in fields if isinstance(field, models.DateTimeField)]

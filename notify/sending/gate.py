@@ -7,7 +7,7 @@ from channels import capture
 from channels.accounts import sender_for
 from channels.suppressions import blocks, reasons_against
 from core.models import Address, Recipient
-from core.sql import Queries
+from core.rows import load_rows
 from core.vocabulary import Channel
 from notify.preferences.hourly import Turn, over_limit
 from notify.preferences.models import TopicMember
@@ -20,14 +20,13 @@ from outbox.claimed import ClaimedEntry
 from outbox.gate import Send, Suppress, Verdict
 from outbox.states import Reason
 
-queries = Queries(__file__)
+READ_OF_A_PERSON = ("active", "preferences", "timezone", "email", "phone")
 
 
 def check_entries(entries: Sequence[ClaimedEntry]) -> list[Verdict]:
     """A verdict for each entry, from a fixed number of queries."""
-    ids = list({entry.recipient_id for entry in entries if entry.recipient_id})
-    found = queries.objects(Recipient, "find_wishes", ids=ids) if ids else []
-    people = {person.pk: person for person in found}
+    ids = {entry.recipient_id for entry in entries if entry.recipient_id}
+    people = load_rows(Recipient, ids, only=READ_OF_A_PERSON)
     in_doubt = {e.recipient_id for e in entries if e.recipient_id and _place_is_in_doubt(e)}
     addresses = addresses_of(in_doubt, {entry.channel for entry in entries})
     topics = _topic_choices(entries)
@@ -35,7 +34,7 @@ def check_entries(entries: Sequence[ClaimedEntry]) -> list[Verdict]:
     verdicts: list[Verdict] = []
     turns: dict[int, Turn] = {}
     for index, entry in enumerate(entries):
-        header, person = entry.notification, people.get(entry.recipient_id)
+        header, person = entry.notification, people.get(entry.recipient_id or 0)
         wishes = wishes_for(entry.app, person, header)
         if entry.recipient_id and not (person and person.active):
             verdicts.append(Suppress(Reason.INACTIVE))

@@ -24,9 +24,3 @@ SELECT notification_id, id, now() FROM snapshot ORDER BY id;
 
 -- name: commit_without_waiting
 SET LOCAL synchronous_commit = off;
-
--- name: find_wishes
--- All that the gate reads of a person.
-SELECT id, active, preferences, timezone, email, phone
-  FROM core_recipient
- WHERE id = ANY(%(ids)s::bigint[]);
