@@ -1,30 +1,45 @@
 """The one HTTP client: guarded, pooled, with no redirects or cookies, bounded in time and size."""
 
 import asyncio
-import atexit
+from base64 import b64encode
 from collections.abc import Mapping
-from contextlib import suppress
-from contextvars import ContextVar
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-import aiohttp
 import orjson
-from aiohttp.connector import Connection
 from yarl import URL
 
-from channels import guard, loop
-from channels.attempt import Attempt, NoAnswer, NotSent, current_attempt, set_in_doubt
-from channels.response import MAX_ANSWER_BYTES, Response
+from channels import guard
+from channels.attempt import Attempt, NoAnswer, NotSent, current_attempt
+from channels.http1 import Http1Connection
+from channels.pool import IdleConnections
+from channels.response import Response
 
 DEFAULT_TIMEOUT = 10.0  # For a call that is not part of a send, which has its own limit.
-MAX_BODY_SECONDS = 2.0  # From the answer's headers to its end.
 # Under the 5 s after which Node and Apache close an idle connection: a request that meets such a
 # close cannot be told from one that arrived.
 KEEPALIVE_SECONDS = 4.0
 
-_exchange: ContextVar[Attempt] = ContextVar("exchange")
+BYTES = "application/octet-stream"
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+
+# No limit on connections: the outbox bounds the sends in flight, account by account.
+_idle = IdleConnections[Http1Connection](KEEPALIVE_SECONDS)
+
+
+class Encoded(NamedTuple):
+    """A body that brings its own content type, as a multipart form does."""
+
+    data: bytes
+    content_type: str
+
+
+class _Target(NamedTuple):
+    origin: guard.Origin
+    path: str
+    header_lines: dict[str, str]
 
 
 async def post(url: str, **options: Any) -> Response:
@@ -43,7 +58,7 @@ async def request(
     params: Mapping[str, str] | None = None,
     json: Any = None,
     form: Mapping[str, str] | None = None,
-    body: bytes | aiohttp.FormData | None = None,
+    body: bytes | Encoded | None = None,
     repeatable: bool = False,
 ) -> Response:
     """Make one request on the event loop. Raises `NotSent` or `NoAnswer`.
@@ -51,103 +66,80 @@ async def request(
     A `repeatable` request, such as one for an access token, delivers nothing, so losing its
     answer leaves nothing in doubt. `params` are sent in order, encoded as a form is.
     """
+    target = _target(url)
+    path = target.path
+    if params:
+        path += ("&" if "?" in path else "?") + urlencode(params)
     if json is not None:
-        body, headers = orjson.dumps(json), {"Content-Type": "application/json", **(headers or {})}
+        body = Encoded(orjson.dumps(json), JSON)
     elif form is not None:
-        body = urlencode(form).encode()
-        headers = {"Content-Type": "application/x-www-form-urlencoded", **(headers or {})}
+        body = Encoded(urlencode(form).encode(), FORM)
+    data = _serialise(method, path, target.header_lines | _lines(headers or {}), body)
 
-    attempt = current_attempt.get()
-    set_in_doubt(False)  # An earlier request of this attempt has had its answer.
-    exchange = attempt if attempt and not repeatable else Attempt()
-    _exchange.set(exchange)
+    if attempt := current_attempt.get():
+        return await _exchange(target.origin, data, attempt, repeatable)
+    attempt = Attempt()
     try:
-        target = _with_params(_parse(url), params) if params else _parse(url)
-        if attempt:
-            return await _fetch(method, target, headers, body)
         async with asyncio.timeout(DEFAULT_TIMEOUT):
-            return await _fetch(method, target, headers, body)
-    except aiohttp.ClientConnectorCertificateError as error:
-        raise guard.connection_error(error.host, error.port, error.certificate_error) from None
-    except aiohttp.ClientConnectorError as error:
-        raise guard.connection_error(error.host, error.port, error.os_error) from None
-    except (aiohttp.ClientError, OSError, ValueError) as error:
-        kind = NoAnswer if exchange.in_doubt and not repeatable else NotSent
-        raise kind(_describe(error)) from None
+            return await _exchange(target.origin, data, attempt, repeatable)
+    except TimeoutError:
+        raise (NoAnswer if attempt.in_doubt else NotSent)("The request timed out.") from None
 
 
-async def _fetch(
-    method: str, url: URL, headers: Mapping[str, str] | None, body: bytes | aiohttp.FormData | None
+async def _exchange(
+    origin: guard.Origin, data: bytes, attempt: Attempt, repeatable: bool
 ) -> Response:
-    sending = _session().request(method, url, headers=headers, data=body, allow_redirects=False)
-    async with sending as answer:
-        stream = answer.content
-        content = stream.read_nowait() if stream.is_eof() else await _read_some(stream)
-        return Response(answer.status, answer.headers, content[:MAX_ANSWER_BYTES])
+    attempt.in_doubt = False  # An earlier request of this attempt has had its answer.
+    connection = _idle.take(origin) or await guard.open_connection(origin, Http1Connection)
+    if not connection.is_ready:
+        raise NotSent("The server closed the connection at once.")
+    attempt.in_doubt = not repeatable
+    try:
+        response = await connection.exchange(data)
+    except NoAnswer as error:
+        raise (NotSent(str(error)) if repeatable else error) from None
+    except asyncio.CancelledError:
+        connection.close()
+        raise
+    if connection.is_ready:
+        _idle.keep(connection, origin)
+    return response
 
 
-async def _read_some(stream: aiohttp.StreamReader) -> bytes:
-    """As much of a body as comes within the limits. The status stands, whatever follows it."""
-    content = b""
-    with suppress(TimeoutError, aiohttp.ClientError):
-        async with asyncio.timeout(MAX_BODY_SECONDS):
-            while len(content) < MAX_ANSWER_BYTES and (chunk := await stream.readany()):
-                content += chunk
-    return content
+@lru_cache(maxsize=1024)
+def _target(text: str) -> _Target:
+    try:
+        url = URL(text)
+        origin = guard.Origin.of(url)
+    except ValueError:
+        # Without the URL, which may hold a token.
+        raise NotSent("The URL is not a valid http or https URL.") from None
+    headers = {
+        "Host": url.host_port_subcomponent or "",
+        "User-Agent": "Notify",
+        "Accept": "*/*",
+        "Accept-Encoding": "identity",
+    }
+    if url.user or url.password:
+        login = f"{url.user or ''}:{url.password or ''}"
+        headers["Authorization"] = f"Basic {b64encode(login.encode()).decode()}"
+    return _Target(origin, url.raw_path_qs, _lines(headers))
 
 
-def _describe(error: Exception) -> str:
-    """Says what happened without the URL, which may hold a token."""
-    if isinstance(error, TimeoutError):
-        return "The request timed out."
-    if isinstance(error, aiohttp.ClientResponseError):
-        return "The answer is not HTTP."
-    if isinstance(error, aiohttp.InvalidURL | aiohttp.NonHttpUrlClientError):
-        return "The URL is not a valid http or https URL."
-    if isinstance(error, aiohttp.ServerDisconnectedError):
-        return "The server closed the connection without an answer."
-    return f"{type(error).__name__}: {error}"
+def _lines(headers: Mapping[str, str]) -> dict[str, str]:
+    """By name in lower case, so that a caller's header replaces ours however it is spelled."""
+    return {name.lower(): f"{name}: {value}" for name, value in headers.items()}
 
 
-_parse = lru_cache(maxsize=1024)(URL)
-
-
-def _with_params(url: URL, params: Mapping[str, str]) -> URL:
-    # yarl would decode some escapes again, which breaks signatures over the query.
-    separator = "&" if url.raw_query_string else "?"
-    return URL(f"{url.with_fragment(None)}{separator}{urlencode(params)}", encoded=True)
-
-
-class _Request(aiohttp.ClientRequest):
-    async def send(self, conn: Connection) -> aiohttp.ClientResponse:
-        _exchange.get().in_doubt = True
-        return await super().send(conn)
-
-
-@cache
-def _session() -> aiohttp.ClientSession:
-    # No limit on connections: the outbox bounds the sends in flight, account by account.
-    connector = aiohttp.TCPConnector(
-        limit=0,
-        keepalive_timeout=KEEPALIVE_SECONDS,
-        socket_factory=guard.guarded_socket,
-        ssl=guard.tls_context("http/1.1"),
-    )
-    return aiohttp.ClientSession(
-        connector=connector,
-        cookie_jar=aiohttp.DummyCookieJar(),
-        request_class=_Request,
-        timeout=aiohttp.ClientTimeout(),
-        headers={"User-Agent": "Notify"},
-        skip_auto_headers=["Accept-Encoding"],
-        auto_decompress=False,
-    )
-
-
-@atexit.register
-def close() -> None:
-    """Drop the pooled connections. The next request opens a new pool."""
-    if _session.cache_info().currsize:
-        session = _session()
-        _session.cache_clear()
-        loop.submit(session.close()).result(DEFAULT_TIMEOUT)
+def _serialise(
+    method: str, path: str, header_lines: dict[str, str], body: bytes | Encoded | None
+) -> bytes:
+    data, content_type = body if isinstance(body, Encoded) else (body or b"", BYTES)
+    if body is not None:
+        header_lines.setdefault("content-type", f"Content-Type: {content_type}")
+    if data or method != "GET":
+        header_lines["content-length"] = f"Content-Length: {len(data)}"
+    lines = [f"{method} {path} HTTP/1.1", *header_lines.values()]
+    if not "".join(lines).isprintable():
+        raise NotSent("A header holds a line break or a control character.")
+    return "\r\n".join(lines).encode() + b"\r\n\r\n" + data

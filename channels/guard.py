@@ -7,24 +7,39 @@ host and no change of its DNS record gets around it.
 import asyncio
 import socket
 import ssl
-from collections.abc import Iterable
-from functools import cache
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache, partial
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
+from typing import NamedTuple, Self, TypeVar
 
 from aiohappyeyeballs import AddrInfoType, start_connection
 from django.conf import settings
+from yarl import URL
 
 from channels.attempt import Forbidden, NotSent
 
 HAPPY_EYEBALLS_DELAY = 0.25  # RFC 8305's advice.
+DNS_CACHE_SECONDS = 10
 
 _NAT64 = IPv6Network("64:ff9b::/96")
 # Not public, though some supported versions of `ipaddress` say that they are.
 _SPECIAL = (IPv4Network("192.0.0.0/24"), IPv6Network("fec0::/10"), IPv6Network("2002::/16"))
 
 
-class RefusedAddress(PermissionError):
-    """An `OSError`, so that a host's other addresses are still tried."""
+ProtocolT = TypeVar("ProtocolT", bound=asyncio.Protocol)
+
+
+class Origin(NamedTuple):
+    host: str
+    port: int
+    has_tls: bool
+
+    @classmethod
+    def of(cls, url: URL) -> Self:
+        if url.scheme not in ("http", "https") or not url.raw_host or not url.port:
+            raise ValueError("Must be an http or https URL.")
+        return cls(url.raw_host, url.port, url.scheme == "https")
 
 
 def is_allowed(host: str, allowed: Iterable[IPv4Network | IPv6Network]) -> bool:
@@ -45,35 +60,49 @@ def _unwrap(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
     return address
 
 
-def check(host: str) -> None:
-    if not is_allowed(host, settings.NOTIFY.allowed_networks):
-        # One text for all of a host's addresses: only then does this class survive being merged.
-        raise RefusedAddress(
-            "The host is not on the public internet. To allow it, add its network to "
-            "NOTIFY_ALLOWED_NETWORKS."
-        )
-
-
-def guarded_socket(address_info: AddrInfoType) -> socket.socket:
-    family, kind, protocol, _, address = address_info
-    check(str(address[0]))
-    return socket.socket(family, kind, protocol)
-
-
 async def connect(host: str, port: int) -> socket.socket:
-    """A connected socket, for transports other than `channels.client`."""
+    """The only way out: every transport gets its socket here. Raises `NotSent`."""
     try:
-        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        return await start_connection(
-            found, happy_eyeballs_delay=HAPPY_EYEBALLS_DELAY, socket_factory=guarded_socket
+        found = await asyncio.shield(_resolve(host, port, time.monotonic() // DNS_CACHE_SECONDS))
+        networks = settings.NOTIFY.allowed_networks
+        allowed = [info for info in found if is_allowed(str(info[4][0]), networks)]
+        if not allowed:
+            raise Forbidden(
+                f"{host} is not on the public internet. To allow it, add its network to "
+                "NOTIFY_ALLOWED_NETWORKS."
+            )
+        sock = await start_connection(allowed, happy_eyeballs_delay=HAPPY_EYEBALLS_DELAY)
+    except (OSError, RuntimeError, UnicodeError) as error:
+        raise NotSent(f"Cannot connect to {host}:{port}: {error}") from None
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return sock
+
+
+async def open_connection(
+    origin: Origin, make_protocol: Callable[[], ProtocolT], alpn: str = "http/1.1"
+) -> ProtocolT:
+    host, port, has_tls = origin
+    sock = await connect(host, port)
+    try:
+        _, protocol = await asyncio.get_running_loop().create_connection(
+            make_protocol,
+            sock=sock,
+            ssl=tls_context(alpn) if has_tls else None,
+            server_hostname=host.rstrip(".") if has_tls else None,
         )
-    except (OSError, UnicodeError) as error:
-        raise connection_error(host, port, error) from None
+    except OSError as error:
+        raise NotSent(f"TLS with {host}:{port} failed: {error!r}") from None
+    return protocol
 
 
-def connection_error(host: str, port: int | None, error: Exception) -> NotSent:
-    kind = Forbidden if isinstance(error, RefusedAddress) else NotSent
-    return kind(f"Cannot connect to {host}:{port}: {error}")
+@lru_cache(maxsize=1024)
+def _resolve(host: str, port: int, period: float) -> asyncio.Future[Sequence[AddrInfoType]]:
+    """One look-up for a whole burst of connections.
+
+    In a thread of ours, since uvloop's resolver has so few that two slow names would stall it.
+    """
+    look_up = partial(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
+    return asyncio.get_running_loop().run_in_executor(None, look_up)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""A small HTTP/2 client for APNs and gRPC, which aiohttp cannot speak. It is guarded alike."""
+"""A small HTTP/2 client for APNs and gRPC, guarded as `channels.client` is."""
 
 import asyncio
 import time
@@ -74,15 +74,7 @@ class _Connection(asyncio.Protocol):
 
     @classmethod
     async def open(cls, url: URL) -> "_Connection":
-        host, port = url.raw_host or "", url.port or 0
-        tls = guard.tls_context("h2") if url.scheme == "https" else None
-        sock = await guard.connect(host, port)
-        try:
-            _, connection = await asyncio.get_running_loop().create_connection(
-                cls, sock=sock, ssl=tls, server_hostname=host if tls else None
-            )
-        except OSError as error:
-            raise guard.connection_error(host, port, error) from None
+        connection = await guard.open_connection(guard.Origin.of(url), cls, "h2")
         try:
             while not (connection._greeted or connection._retired):
                 await connection._next_change()
@@ -90,7 +82,7 @@ class _Connection(asyncio.Protocol):
             connection.retire()
             raise
         if connection._retired:
-            raise NotSent(f"{host}:{port} closed the connection, or does not speak HTTP/2.")
+            raise NotSent("The server closed the connection, or does not speak HTTP/2.")
         return connection
 
     @property

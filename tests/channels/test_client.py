@@ -1,13 +1,41 @@
 import asyncio
+import base64
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 
-from channels import client, loop
+from channels import client, http1, loop
 from channels.attempt import Forbidden, NoAnswer, NotSent
 from channels.response import MAX_ANSWER_BYTES, MAX_RETRY_AFTER, parse_retry_after
 from tests.fixtures.providers import server_tls
-from tests.fixtures.receivers import HANG, Answer, Receiver
+from tests.fixtures.receivers import HANG, Answer, LoopbackServer, Receiver
+
+OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
+
+
+class RawServer(LoopbackServer):
+    """Answers every request with these very bytes."""
+
+    def __init__(self, answer, then_close=False):
+        super().__init__()
+        self.answer, self.then_close, self.connections = answer, then_close, []
+
+    async def _listen(self, listener):
+        self.url = f"http://127.0.0.1:{self.port}"
+        return await asyncio.start_server(self._serve, sock=listener)
+
+    def _transports(self):
+        return self.connections
+
+    async def _serve(self, reader, writer):
+        self.connections.append(writer.transport)
+        with suppress(OSError, asyncio.CancelledError):
+            while await reader.read(65536):
+                writer.write(self.answer)
+                if self.then_close:
+                    break
+        writer.close()
 
 
 def post(url, **options):
@@ -40,7 +68,7 @@ def test_an_endless_answer_is_cut_at_the_size_limit(receiver):
 
 
 def test_a_dripping_answer_is_cut_at_the_time_limit_and_its_status_stands(receiver, monkeypatch):
-    monkeypatch.setattr(client, "MAX_BODY_SECONDS", 0.1)
+    monkeypatch.setattr(http1, "MAX_BODY_SECONDS", 0.1)
     receiver.script(Answer(drip=(b"x", 1)))
 
     response = post(receiver.url)
@@ -80,6 +108,85 @@ def test_a_bad_url_is_not_sent_and_not_repeated_in_the_error(url):
         post(url)
 
     assert "token" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("answer", "then_close", "connections"),
+    [
+        (OK, False, 1),
+        (b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + OK, False, 1),
+        (
+            b"HTTP/1.1 200 \r\nTransfer-Encoding: chunked\r\n\r\n1\r\no\r\n1\r\nk\r\n0\r\n\r\n",
+            False,
+            1,
+        ),
+        (b"HTTP/1.1 200 OK\nContent-Length: 2\n\nok", False, 1),
+        (OK.replace(b"OK", b"OK\r\nConnection: close"), False, 2),
+        (b"HTTP/1.0 200 OK\r\n\r\nok", True, 2),
+        (OK.replace(b": 2", b": 99"), True, 2),
+        (OK + b"HTTP/1.1 500 Oops\r\nContent-Length: 0\r\n\r\n", False, 2),
+        (OK + b"junk", False, 2),
+    ],
+)
+def test_every_framing_is_read_and_only_a_clean_connection_is_used_again(
+    allow_loopback, answer, then_close, connections
+):
+    with RawServer(answer, then_close) as server:
+        responses = [post(server.url), post(server.url)]
+
+    assert [(response.status, response.body) for response in responses] == [(200, b"ok")] * 2
+    assert len(server.connections) == connections
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        b"220 mail.test ESMTP\r\n",
+        b"HTTP/1.1 200 OK\r\n" + b"X-More: and more\r\n" * 20_000,
+        b"HTTP/1.1 100 Continue\r\n\r\n" * 20_000,
+        b"HTTP/1.1 101 Switching\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n",
+    ],
+    ids=["another protocol", "endless headers", "endless preludes", "an upgrade"],
+)
+def test_what_never_comes_to_a_status_is_no_answer(allow_loopback, answer):
+    with RawServer(answer) as server, pytest.raises(NoAnswer, match=r"not HTTP|too long"):
+        post(server.url)
+
+
+def test_a_connection_that_was_closed_or_has_been_idle_is_not_used(allow_loopback, monkeypatch):
+    with RawServer(OK) as server:
+        post(server.url)
+        server.stop()
+        server.start()
+        monkeypatch.setattr(client._idle, "_max_idle", 0)
+
+        assert post(server.url).ok and post(server.url).ok
+        assert len(server.connections) == 3
+
+
+def test_a_late_answer_is_never_taken_for_the_next_requests(receiver, monkeypatch):
+    receiver.script(Answer(500, delay=600))
+    with monkeypatch.context() as patch, pytest.raises(NoAnswer):
+        patch.setattr(client, "DEFAULT_TIMEOUT", 0.3)
+        post(receiver.url)
+    receiver.release()
+
+    assert post(receiver.url).ok
+
+
+def test_a_header_cannot_hold_a_line_break(receiver):
+    with pytest.raises(NotSent):
+        post(receiver.url, headers={"X-Note": "a\r\nX-Other: b"})
+
+
+def test_a_large_body_a_login_and_an_international_path_arrive(allow_loopback, authority):
+    body = bytes(range(256)) * 20_000
+    with Receiver(server_tls(authority)) as server:
+        post(f"https://ada:p%40ss@127.0.0.1:{server.port}/订单 17#top", body=body)
+
+    [request] = server.received
+    assert (request.path, request.body) == ("/订单 17", body)
+    assert request.headers["authorization"] == f"Basic {base64.b64encode(b'ada:p@ss').decode()}"
 
 
 def test_parameters_are_added_to_the_query(receiver):

@@ -1,11 +1,12 @@
-import aiohttp
+from urllib3 import encode_multipart_formdata
 
+from channels.client import Encoded
 from channels.message import File
+from channels.scrubbing import shorten
 
 
-def upload_form(field: str, file: File, **others: str) -> aiohttp.FormData:
+def upload_form(field: str, file: File, **others: str) -> Encoded:
     """A multipart form with one file."""
-    # Chat platforms show a percent-encoded name as it stands, so it goes out in UTF-8.
-    form = aiohttp.FormData(others, quote_fields=False)
-    form.add_field(field, file.data, filename=file.filename, content_type=file.content_type)
-    return form
+    # Chat platforms show a percent-encoded name as it stands; urllib3 writes it in UTF-8.
+    upload = (file.filename, file.data, shorten(file.content_type))
+    return Encoded(*encode_multipart_formdata({**others, field: upload}))

@@ -60,7 +60,6 @@ class EmailService(TrackedEmail[ConfigT]):
         payload, request = prepared or self._prepare(mail)
         body = request.body.encode() if isinstance(request.body, str) else request.body
         headers = {**request.headers, **self.request_headers(mail)}
-        headers.pop("Content-Length", None)
         response = await client.post(request.url, headers=headers, body=body)
         return self._read(response, payload, mail) if response.ok else self.refusal(response, mail)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import socket
 import ssl
 from base64 import b64encode
 from typing import Annotated, Literal, Self
@@ -25,16 +24,17 @@ from channels.outcomes import (
     RetryLater,
     Unknown,
 )
+from channels.pool import IdleConnections
 from channels.private_keys import rsa_key
 from channels.provider import AccountInfo
 from channels.providers.email import mime
 from channels.providers.email.dkim import DkimSigner
 from channels.providers.email.mail import EmailConfig, EmailProvider, Mail
 from channels.providers.email.smtp_connection import Connection, Transaction
-from channels.providers.email.smtp_pool import Pool
 
 DEFAULT_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 MAX_CONNECTIONS = 100
+IDLE_SECONDS = 20.0  # Well inside the five minutes that RFC 5321 asks a server to wait.
 
 DnsName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,253}$")]
 
@@ -79,7 +79,8 @@ class Smtp(EmailProvider[SmtpConfig]):
 
     def __init__(self, config: SmtpConfig, account: AccountInfo) -> None:
         super().__init__(config, account)
-        self._pool = Pool(config.connections)
+        self._slots = asyncio.Semaphore(config.connections)
+        self._idle = IdleConnections[Connection](IDLE_SECONDS)
         self._dkim = None
         if config.dkim_selector and config.dkim_private_key:
             key = rsa_key(config.dkim_private_key.get_secret_value())
@@ -96,7 +97,7 @@ class Smtp(EmailProvider[SmtpConfig]):
 
     async def send(self, part: Part) -> Outcome:
         mail: Mail = part.payload
-        async with self._pool.slots:
+        async with self._slots:
             # Built only now, so that no more large mails are in memory than there are connections.
             slow = self._dkim or mail.files
             data = await asyncio.to_thread(self._build, mail) if slow else self._build(mail)
@@ -106,7 +107,7 @@ class Smtp(EmailProvider[SmtpConfig]):
         return _outcome(transaction, mail)
 
     async def close(self) -> None:
-        self._pool.close_idle()
+        self._idle.close()
 
     def _build(self, mail: Mail) -> bytes:
         data = mime.to_bytes(mail)
@@ -114,7 +115,7 @@ class Smtp(EmailProvider[SmtpConfig]):
 
     async def _transact_on_idle(self, mail: Mail, data: bytes) -> Transaction | None:
         """None when there is no idle connection, or the server has had enough of it."""
-        if connection := self._pool.take_idle():
+        if connection := self._idle.take():
             try:
                 transaction = await self._transact(connection, mail, data)
             except NotSent:
@@ -126,7 +127,7 @@ class Smtp(EmailProvider[SmtpConfig]):
     async def _transact(self, connection: Connection, mail: Mail, data: bytes) -> Transaction:
         utf8 = mail.needs_utf8
         if utf8 and "smtputf8" not in connection.extensions:
-            self._pool.give_back(connection)
+            self._idle.keep(connection)
             raise Halt(Rejected("The server takes no addresses outside ASCII (no SMTPUTF8)."))
         try:
             transaction = await connection.transact(
@@ -136,15 +137,14 @@ class Smtp(EmailProvider[SmtpConfig]):
             connection.abort()
             raise
         if transaction.stage == "sender" or transaction.reply.code == 421:
-            connection.quit()
+            connection.close()
         else:
-            self._pool.give_back(connection)
+            self._idle.keep(connection)
         return transaction
 
     async def _connect(self) -> Connection:
         config = self.config
         sock = await guard.connect(config.host, config.port or DEFAULT_PORTS[config.security])
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         smtp = aiosmtplib.SMTP(
             sock=sock,
             hostname=config.host,

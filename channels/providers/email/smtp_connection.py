@@ -42,7 +42,6 @@ class Connection(asyncio.Protocol):
         assert smtp.protocol is not None
         self.extensions = frozenset(smtp.esmtp_extensions)
         self.is_open = True
-        self.idle_since = 0.0
         self._transport = cast(asyncio.Transport, smtp.protocol.transport)
         self._transport.set_protocol(self)
         self._buffer = b""
@@ -118,7 +117,7 @@ class Connection(asyncio.Protocol):
         if self.is_open and not self._transport.is_closing():
             self._transport.write(line.encode() + b"\r\n")
 
-    def quit(self) -> None:
+    def close(self) -> None:
         self._write("QUIT")
         self.is_open = False
         self._transport.close()
