@@ -42,7 +42,7 @@ class AccountAdmin(AppScopedAdmin):
     list_filter = ["channel"]
     list_select_related = ["app"]
     search_fields = ["code"]
-    ordering = ["app", "channel", "rank", "pk"]
+    ordering = ["app"]
     actions = ["pause_accounts", "resume_accounts"]
     change_form_outer_before_template = "admin/accounts/health.html"
 

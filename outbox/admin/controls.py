@@ -2,11 +2,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.postgres.fields import ArrayField
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action, display
+from unfold.widgets import UnfoldAdminTextInputWidget
 
 from core.admin.base import AppScopedAdmin
 from core.vocabulary import OUTSIDE_CHANNELS, Role
@@ -72,6 +74,7 @@ class PauseAdmin(AppScopedAdmin):
 @admin.register(RetryPolicy)
 class RetryPolicyAdmin(AppScopedAdmin):
     write_role = Role.MANAGER
+    formfield_overrides = {ArrayField: {"widget": UnfoldAdminTextInputWidget}}
     list_display = ["app", "max_retry", "retry_backoff_schedule", "failed_retry_enabled"]
     list_select_related = ["app"]
     fieldsets = [

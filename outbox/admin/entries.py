@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from django.contrib import admin
@@ -6,7 +7,9 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
+from django.utils.html import format_html
 from django.utils.text import Truncator
+from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from unfold.decorators import action, display
@@ -69,7 +72,7 @@ class EntryAdmin(ReadOnlyAdmin):
     list_select_related = ()
     sortable_by = ()
     search_fields = ["id"]  # Shows the box. `EntryList` does the searching.
-    search_help_text = _("An entry's, notification's, recipient's or provider's id")
+    search_help_text = _("Entry, notification, recipient or provider id")
     actions = ["retry_entries", "cancel_entries", "delete_dead_letters"]
     fields = ["app"]
     change_form_template = "admin/outbox/entry.html"
@@ -103,8 +106,8 @@ class EntryAdmin(ReadOnlyAdmin):
         return Truncator(": ".join(filter(None, words))).chars(80) or None
 
     @display(description=_("created"))
-    def created(self, entry: Entry) -> Any:
-        return entry.created_at
+    def created(self, entry: Entry) -> str:
+        return format_html('<span class="whitespace-nowrap">{}</span>', _exact(entry.created_at))
 
     @action(description=_("Retry"), permissions=["operate"])
     def retry_entries(self, request: HttpRequest, queryset: QuerySet[Entry]) -> None:
@@ -143,7 +146,7 @@ class EntryAdmin(ReadOnlyAdmin):
         context |= {
             "colour": COLOURS.get(entry.status),
             "reason": reason_in_words(shown.reason),
-            "facts": [(label, value) for label, value in facts if value is not None],
+            "facts": [(label, _exact(value)) for label, value in facts if value is not None],
             "tables": _history(shown),
             "buttons": [
                 (verb, label)
@@ -158,9 +161,14 @@ def reason_in_words(reason: str | None) -> str:
     return str(dict(Reason.choices).get(reason or "", reason or ""))
 
 
+def _exact(value: Any) -> Any:
+    """Tries are seconds apart, which the admin's usual format hides."""
+    return f"{localtime(value):%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else value
+
+
 def _history(entry: EntryDetail) -> list[Table]:
     attempts = [
-        [a.at, a.account or "", a.outcome.label, a.duration_ms, a.error or ""]
+        [_exact(a.at), a.account or "", a.outcome.label, a.duration_ms, a.error or ""]
         for a in entry.attempts
     ]
     parts = [
@@ -168,7 +176,11 @@ def _history(entry: EntryDetail) -> list[Table]:
         for p in entry.parts
     ]
     return [
-        Table(_("Attempts"), [_("when"), _("account"), _("outcome"), "ms", _("answer")], attempts),
+        Table(
+            _("Attempts"),
+            [_("when"), _("account"), _("outcome"), _("milliseconds"), _("answer")],
+            attempts,
+        ),
         Table(_("Parts"), ["#", _("type"), _("sent"), _("provider's message id")], parts),
     ]
 

@@ -7,17 +7,14 @@ from uuid import UUID
 from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.paginator import Paginator
-from django.db import OperationalError
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, QueryDict
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from psycopg.errors import QueryCanceled
 from unfold.views import ChangeList
 
 from channels.models import Account
 from core.admin.access import apps_for
-from core.admin.base import MAX_COUNTED_ROWS
+from core.admin.base import MAX_COUNTED_ROWS, errors_as_messages
 from core.api.paths import row_id
 from core.errors import Invalid
 from core.models import App, Recipient
@@ -93,6 +90,7 @@ class EntryList(ChangeList):
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Entry]:
         try:
+            check_plain_data(self.query)
             wanted = parse(EntryFilter, filters_in(request.GET))
         except Invalid as error:
             messages.error(request, error.message)
@@ -106,23 +104,20 @@ class EntryList(ChangeList):
 
     def get_results(self, request: HttpRequest) -> None:
         self.result_count, self.result_list = 0, []
-        try:
-            with reading():
-                self.result_count, self.result_list = self._count(), self._page()
-        except OperationalError as error:
-            if not isinstance(error.__cause__, QueryCanceled):
-                raise
-            messages.error(request, gettext("That took too long. Narrow the filters."))
+        with errors_as_messages(request), reading():
+            self.result_count, self.result_list = self._count(), self._page()
         if self.page_num > 1 and not self.result_list:
             raise IncorrectLookupParameters
-        self.paginator = Paginator(range(self.result_count), self.list_per_page)
+        self.paginator = Paginator(
+            range(min(self.result_count, MAX_COUNTED_ROWS)), self.list_per_page
+        )
         self.multi_page = self.result_count > self.list_per_page
         self.show_admin_actions, self.full_result_count = True, None
         self.can_show_all = self.show_full_result_count = False
 
     def _count(self) -> int:
         if self.matching.is_tallied:
-            return min(listing.count(self.matching), MAX_COUNTED_ROWS)
+            return listing.count(self.matching)
         return int(self.queryset.order_by().values("pk")[:MAX_COUNTED_ROWS].count())
 
     def _page(self) -> list[Entry]:

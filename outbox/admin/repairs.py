@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from core.admin.base import errors_as_messages
 from core.models import App
 from outbox.operating.repair import Repair, repair_many
 from outbox.schemas import Selection
@@ -21,7 +22,10 @@ REPORTS = {
 def run_repair(
     request: HttpRequest, repair: Repair, selections: Iterable[tuple[App, Selection]]
 ) -> None:
-    results = [repair_many(app, repair, selection) for app, selection in selections]
+    results = []
+    with errors_as_messages(request):
+        for app, selection in selections:
+            results.append(repair_many(app, repair, selection))
     done, skipped = sum(r.done for r in results), sum(r.skipped for r in results)
     report = REPORTS[repair.verb] % {"done": done, "skipped": skipped}
     (messages.success if done else messages.warning)(request, report)

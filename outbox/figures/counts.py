@@ -15,7 +15,7 @@ StatusCounts = dict[str, int]  # Has every status.
 
 def all_time() -> QuerySet[Tally]:
     """The rows whose sums count each entry of every app once."""
-    return Tally.objects.filter(Q(span=Span.DAY) | Q(span=Span.UNFOLDED))
+    return Tally.objects.filter(Q(span=Span.MONTH) | Q(span=Span.UNFOLDED))
 
 
 def counts_of(notifications: Iterable[Notification]) -> dict[int, StatusCounts]:

@@ -1,4 +1,4 @@
-"""Cuts a period into the days, hours and minutes that tallies cover, and what is left over."""
+"""Cuts a period into the spans that tallies cover, and what is left over."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from outbox.models.tallies import Span
 
-SPANS = (Span.DAY, Span.HOUR, Span.MINUTE)
+SPANS = (Span.MONTH, Span.DAY, Span.HOUR, Span.MINUTE)
 MINUTES_KEPT = timedelta(days=7)
-DAWN = datetime(1969, 1, 1, tzinfo=UTC)
-DUSK = datetime(3001, 1, 1, tzinfo=UTC)
+# The ends of a period that is open. Both are whole spans from the epoch, as PostgreSQL bins them.
+DAWN = datetime.fromtimestamp(-Span.MONTH, UTC)
+DUSK = datetime.fromtimestamp(13_000 * Span.MONTH, UTC)
 
 
 class Piece(NamedTuple):

@@ -3,7 +3,7 @@
 SELECT pg_try_advisory_xact_lock('outbox_tally'::regclass::oid::bigint);
 
 -- name: fold
--- Moves unfolded rows (index tally_unfolded) into their minute, hour and day. A reader sees them
+-- Moves unfolded rows (index tally_unfolded) into one row of each span. A reader sees them
 -- either here or there. Returns how many it took, and the rows that came to nothing.
 WITH taken AS (
     DELETE FROM outbox_tally
@@ -41,7 +41,7 @@ WITH taken AS (
            sum(entries * (status = 'failed' AND entries > 0)::int),
            sum(entries * (status = 'dead')::int)
       FROM taken, spans
-     WHERE status IN ('pending', 'failed', 'dead') AND entries <> 0
+     WHERE status IN ('pending', 'failed', 'dead') AND entries <> 0 AND seconds <= 86400
      GROUP BY 1, 2, 3, 4, 5
         ON CONFLICT (app_id, span, at, channel, account_id) DO UPDATE
        SET queue_growth = movement.queue_growth + excluded.queue_growth,

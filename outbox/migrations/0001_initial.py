@@ -397,7 +397,13 @@ class Migration(migrations.Migration):
                 (
                     "span",
                     models.IntegerField(
-                        choices=[(0, "unfolded"), (60, "minute"), (3600, "hour"), (86400, "day")]
+                        choices=[
+                            (0, "unfolded"),
+                            (60, "minute"),
+                            (3600, "hour"),
+                            (86400, "day"),
+                            (2592000, "30 days"),
+                        ]
                     ),
                 ),
                 ("at", models.DateTimeField()),
@@ -657,7 +663,13 @@ class Migration(migrations.Migration):
                 (
                     "span",
                     models.IntegerField(
-                        choices=[(0, "unfolded"), (60, "minute"), (3600, "hour"), (86400, "day")]
+                        choices=[
+                            (0, "unfolded"),
+                            (60, "minute"),
+                            (3600, "hour"),
+                            (86400, "day"),
+                            (2592000, "30 days"),
+                        ]
                     ),
                 ),
                 ("at", models.DateTimeField()),
@@ -955,7 +967,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="tally",
             index=models.Index(
-                condition=models.Q(("broadcast__isnull", False), ("span", 86400)),
+                condition=models.Q(("broadcast__isnull", False), ("span", 2592000)),
                 fields=["broadcast"],
                 name="tally_by_broadcast",
             ),

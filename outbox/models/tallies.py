@@ -14,6 +14,7 @@ class Span(models.IntegerChoices):
     MINUTE = 60, "minute"
     HOUR = 3600, "hour"
     DAY = 86400, "day"
+    MONTH = 2_592_000, "30 days"
 
 
 class Tally(models.Model):
@@ -49,7 +50,7 @@ class Tally(models.Model):
             models.Index(
                 name="tally_by_broadcast",
                 fields=["broadcast"],
-                condition=Q(span=Span.DAY, broadcast__isnull=False),
+                condition=Q(span=Span.MONTH, broadcast__isnull=False),
             ),
         ]
         constraints = [

@@ -6,12 +6,14 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.models import Q, QuerySet, Sum
+from psycopg.errors import QueryCanceled
 from pydantic import Field, model_validator
 
 from channels.accounts import accounts_of
 from core.api.paths import row_id
+from core.errors import Unavailable
 from core.models import App, Notification, Recipient
 from core.schemas import ExternalId, Input, Timestamp
 from core.sql import database_now, time_limit
@@ -91,11 +93,19 @@ def listed() -> QuerySet[Entry]:
 def reading() -> Iterator[None]:
     """Tallies and entries as of one moment, under the time limit of a scan."""
     is_outermost = not connection.in_atomic_block
-    with time_limit(SCAN_SECONDS):
-        if is_outermost:
-            with connection.cursor() as cursor:
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        yield
+    try:
+        with time_limit(SCAN_SECONDS):
+            if is_outermost:
+                with connection.cursor() as cursor:
+                    cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield
+    except OperationalError as error:
+        if isinstance(error.__cause__, QueryCanceled):
+            raise Unavailable(
+                f"The search took more than {SCAN_SECONDS} seconds. Narrow it by status, channel, "
+                "account or time."
+            ) from None
+        raise
 
 
 class Matching:

@@ -11,9 +11,8 @@ from core import audit
 from core.api.paths import row_id
 from core.errors import Conflict
 from core.models import App, Notification, Snapshot
-from core.sql import time_limit
 from outbox.models import Entry
-from outbox.operating.filters import SCAN_SECONDS, EntryFilter, Matching, listed
+from outbox.operating.filters import EntryFilter, Matching, listed, reading
 from outbox.operating.listing import find_entry
 from outbox.schemas import Selection
 from outbox.signals import EntryChange, announce_changes
@@ -104,7 +103,7 @@ def repair_many(
         # These may have arrived, so only someone who asks for them by name risks a double.
         doubtful = {"it may have gone out": Q(reason=Reason.UNCONFIRMED)}
         repair = replace(repair, obstacles=repair.obstacles | doubtful)
-    with time_limit(SCAN_SECONDS):
+    with reading():
         if selection.ids:
             chosen = listed().filter(app=app, pk__in=[row_id(text) for text in selection.ids])
         else:

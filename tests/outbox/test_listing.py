@@ -97,7 +97,7 @@ def test_pages_and_totals_agree_with_the_table_for_any_period(api, plant_entries
             2,
             status=chance.choice(["pending", "sent", "dead"]),
             account=chance.choice(accounts),
-            created_at=now - timedelta(seconds=10 ** chance.uniform(0, 6.2)),
+            created_at=now - timedelta(seconds=10 ** chance.uniform(0, 7.2)),
         )
         if number == 20:
             fold()

@@ -63,7 +63,7 @@ def test_a_statement_appends_a_row_per_kind_of_change_and_a_fold_leaves_one_per_
     assert Tally.objects.filter(span=Span.UNFOLDED).count() == 2
     fold()
     assert sorted(Tally.objects.values_list("span", "status", "entries")) == [
-        (span, "sent", 200) for span in (60, 3600, 86400)
+        (span, "sent", 200) for span in (60, 3600, 86400, 30 * 86400)
     ]
 
 
@@ -96,7 +96,7 @@ def test_old_minutes_go_and_their_hours_stay(api, plant_entries):
     plant_entries(2, created_at=created)
     fold()
     forget_old_minutes()
-    assert sorted(Tally.objects.values_list("span", flat=True)) == [Span.HOUR, Span.DAY]
+    assert sorted(Tally.objects.values_list("span", flat=True)) == [Span.HOUR, Span.DAY, Span.MONTH]
     after = (created - timedelta(minutes=2)).isoformat()
     assert api.get("/outbox/stats", created_after=after, expect=200)["total"] == 2
 
@@ -123,7 +123,7 @@ def test_tallies_stay_exact_under_concurrent_writers_and_folds(api, broadcast, p
 
 
 NOW = datetime(2030, 1, 20, tzinfo=UTC)
-times = st.datetimes(datetime(2030, 1, 1), datetime(2030, 1, 20), timezones=st.just(UTC))  # noqa: DTZ001
+times = st.datetimes(datetime(2029, 10, 1), datetime(2030, 1, 20), timezones=st.just(UTC))  # noqa: DTZ001
 
 
 @given(times, times)
