@@ -1,0 +1,274 @@
+"""`<notify-inbox>` in Chromium, on a page of another origin, against a real `notify up`."""
+
+import functools
+import http.server
+import threading
+import uuid
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.extra
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PAGE = """<!doctype html><html lang="{lang}"><meta name="viewport" content="width=device-width">
+<script type="module" src="{server}/static/inbox/notify-inbox.js"></script>
+<button>Elsewhere</button>
+<notify-inbox token="{token}" style="float: right" {attributes}><p slot="user">Own chat</p>
+</notify-inbox>"""
+
+
+@pytest.fixture(scope="module")
+def shop(stack):
+    api = stack.new_app("component")
+    sections = api.call("GET", "/app")["sections"]
+    chats = {"code": "user", "titles": {"en": "Chats"}, "source": "tencent_im_sdk"}
+    settings = {"sections": [*sections, chats], "actions": ["url", "open_order"]}
+    api.call("PATCH", "/app", settings)
+    return api
+
+
+@pytest.fixture
+def site(tmp_path):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+class Person:
+    def __init__(self, api):
+        self.api, self.id = api, uuid.uuid4().hex
+        api.call("PUT", f"/recipients/{self.id}", {"name": "Ada"})
+        self.token = api.call("POST", f"/recipients/{self.id}/token")["token"]
+
+    def notification(self, content, **fields):
+        content = {"title": content} if isinstance(content, str) else content
+        return {"to": self.id, "channels": ["in_app"], "content": content, **fields}
+
+    def send(self, content, **fields):
+        return self.api.call("POST", "/notifications", self.notification(content, **fields))["id"]
+
+    def call(self, method, path, **query):
+        return self.api.call(method, path, headers={"X-Recipient": self.id}, params=query)
+
+    def titles(self, **query):
+        return [item["title"] for item in self.call("GET", "/messages", **query)["items"]]
+
+
+@pytest.fixture
+def person(shop):
+    return Person(shop)
+
+
+@pytest.fixture
+def visit(stack, site, tmp_path, person, new_page):
+    def open_page(attributes="", *, lang="en", token=person.token, opened=True, **options):
+        html = PAGE.format(server=stack.url, token=token, lang=lang, attributes=attributes)
+        (tmp_path / "index.html").write_text(html)
+        page = new_page(**options)
+        page.add_init_script(
+            """window.heard = [];
+            for (const name of ["action", "unread", "token-expired"])
+              addEventListener(`notify-${name}`, (event) => heard.push([name, event.detail]));"""
+        )
+        page.goto(site)
+        page.wait_for_function("heard.length")
+        if opened:
+            page.locator(".bell").click()
+        return page
+
+    return open_page
+
+
+def titles(page):
+    return page.locator(".message .open")
+
+
+def use_tool(page, title, tool):
+    row = page.get_by_role("listitem").filter(has_text=title)
+    row.hover()
+    with page.expect_response(lambda response: response.request.method in ("POST", "DELETE")):
+        row.get_by_role("button", name=tool).click()
+
+
+def test_the_badge_and_the_list_follow_sends_other_devices_edits_and_recalls(shop, person, visit):
+    page = visit()
+    expect(page.get_by_text("You're all caught up")).to_be_visible()
+    first = person.send("First")
+    second = person.send("Second")
+    expect(titles(page)).to_have_text(["Unread: Second", "Unread: First"])
+    expect(page.get_by_role("button", name="Notifications, 2 unread")).to_have_text("2")
+    expect(page.get_by_role("status")).to_have_text("New notification: Second")
+
+    person.call("POST", "/messages/read-all")
+    expect(titles(page)).to_have_text(["Second", "First"])
+    expect(page.locator(".badge")).to_be_hidden()
+    shop.call("PATCH", f"/notifications/{first}", {"content": {"title": "Mended"}})
+    shop.call("POST", f"/notifications/{second}/recall")
+    expect(titles(page)).to_have_text(["Mended"])
+
+
+def test_read_snooze_archive_and_delete_are_saved(person, visit):
+    for title in ("Keep", "Later", "File", "Bin"):
+        person.send(title)
+    page = visit()
+    use_tool(page, "Keep", "Mark as read")
+    use_tool(page, "Later", "Remind me in an hour")
+    use_tool(page, "File", "Archive")
+    use_tool(page, "Bin", "Delete")
+    expect(titles(page)).to_have_text(["Keep"])
+    assert (person.titles(unread="false"), person.titles(unread="true")) == (["Keep"], [])
+
+    page.get_by_role("button", name="Archived").click()
+    expect(titles(page)).to_have_text(["Unread: File"])
+    use_tool(page, "File", "Move to inbox")
+    page.get_by_role("button", name="Back").click()
+    expect(titles(page)).to_have_text(["Unread: File", "Keep"])
+    page.get_by_role("button", name="Mark all as read").click()
+    expect(page.locator(".badge")).to_be_hidden()
+
+
+def test_tabs_search_and_the_endless_list(shop, person, visit):
+    items = [person.notification(f"Order {number}") for number in range(45)]
+    shop.call("POST", "/notifications/batch", {"items": items})
+    person.send("您的订单已发货", section="activity")
+    page = visit()
+    for shown in (20, 40):
+        expect(titles(page)).to_have_count(shown)
+        titles(page).last.scroll_into_view_if_needed()
+    expect(titles(page)).to_have_count(46)
+
+    page.get_by_role("tab", name="Activity 1").click()
+    expect(titles(page)).to_have_text(["Unread: 您的订单已发货"])
+    page.get_by_role("tab", name="Chats").click()
+    expect(page.get_by_text("Own chat")).to_be_visible()
+    page.get_by_role("tab", name="All").click()
+    page.get_by_role("searchbox").fill("order 44")
+    expect(titles(page)).to_have_text(["Unread: Order 44"])
+    page.get_by_role("searchbox").fill("zebra")
+    expect(page.get_by_text("Nothing matches your search")).to_be_visible()
+
+
+def test_markup_shows_as_text_and_a_script_action_is_refused(shop, person, visit):
+    card = {"title": MARKUP, "fields": [{"label": MARKUP, "value": MARKUP}]}
+    person.send({"title": MARKUP, "body": MARKUP, "card": card}, sender={"id": "x", "name": MARKUP})
+    script = {"title": "Run", "action": {"type": "url", "param": "javascript:alert(1)"}}
+    assert shop.post("/notifications", json=person.notification(script)).status_code == 400
+    page = visit()
+    expect(titles(page)).to_have_text([f"Unread: {MARKUP}"])
+    expect(page.locator("notify-inbox img")).to_have_count(0)
+
+
+def test_an_action_reaches_the_page_and_a_url_opens_unless_prevented(site, person, visit):
+    order = {"type": "open_order", "param": "17"}
+    person.send({"title": "Order", "action": order})
+    person.send({"title": "Link", "action": {"type": "url", "param": f"{site}/?link"}})
+    page = visit()
+    page.get_by_role("button", name="Order").click()
+    assert page.evaluate("heard.find(([name]) => name === 'action')[1].action") == order
+    with page.context.expect_page() as opened:
+        page.get_by_role("button", name="Link").click()
+    opened.value.wait_for_url(f"{site}/?link")
+    opened.value.close()
+    expect(page.locator(".badge")).to_be_hidden()
+
+    page.evaluate("""() => {
+      window.open = () => (window.didOpen = true);
+      addEventListener("notify-action", (event) => event.preventDefault());
+    }""")
+    page.get_by_role("button", name="Link").click()
+    assert page.evaluate("window.didOpen") is None
+
+
+def test_the_keyboard_reaches_everything_and_keeps_its_place(person, visit):
+    person.send("Older")
+    person.send("Newer")
+    page = visit(opened=False)
+    page.locator(".bell").press("Enter")
+    expect(page.get_by_role("dialog", name="Notifications")).to_be_focused()
+    page.get_by_role("tab", name="All").press("ArrowRight")
+    expect(page.get_by_role("tab", name="System", selected=True)).to_be_focused()
+    titles(page).first.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Older", exact=True)).to_be_focused()
+    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(titles(page)).to_have_text(["Unread: Newer"])
+    expect(page.get_by_role("button", name="Delete")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.locator(".bell")).to_be_focused()
+
+
+def test_the_preferences_panel_saves_each_choice(shop, person, visit):
+    kind = {"code": "order", "name": "Orders", "channels": ["email"], "optional_channels": ["sms"]}
+    shop.call("POST", "/types", kind)
+    shop.call("POST", "/topics", {"code": "news", "name": "News", "public": True})
+    page = visit(timezone_id="Europe/Berlin")
+    page.get_by_role("button", name="Preferences").click()
+    orders = page.get_by_role("group", name="Orders")
+    for control in (
+        orders.get_by_role("checkbox", name="SMS"),
+        orders.get_by_role("checkbox", name="Email"),
+        page.get_by_role("switch", name="News"),
+        page.get_by_role("switch", name="Only urgent messages"),
+    ):
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            control.click()
+    expect(page.get_by_label("Until")).to_have_value("07:00")
+    saved = person.call("GET", "/preferences")
+    assert saved["types"] == {"order": {"channels": ["sms"]}}
+    assert saved["quiet_hours"] == {"start": "22:00", "end": "07:00", "timezone": "Europe/Berlin"}
+    assert saved["available"]["topics"][0]["subscribed"]
+
+
+def test_a_change_that_cannot_be_saved_is_undone_and_reported(person, visit):
+    person.send("Stays")
+    page = visit()
+    page.route("**/archive", lambda route: route.abort())
+    titles(page).hover()
+    page.get_by_role("button", name="Archive", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+    expect(titles(page)).to_have_text(["Unread: Stays"])
+
+
+def test_a_refused_token_is_reported_and_a_new_one_takes_over(person, visit):
+    person.send("Hello")
+    page = visit(token="expired")
+    expect(page.get_by_text("Notifications could not be loaded")).to_be_visible()
+    assert page.evaluate("heard.map(([name]) => name)") == ["token-expired"]
+    page.locator("notify-inbox").evaluate("(el, t) => el.setAttribute('token', t)", person.token)
+    expect(titles(page)).to_have_text(["Unread: Hello"])
+
+
+def test_chinese_dark_and_phone_width(person, visit):
+    person.send("A" * 255)
+    phone = {"width": 360, "height": 700}
+    page = visit(lang="zh-CN", color_scheme="dark", viewport=phone, has_touch=True, is_mobile=True)
+    panel = page.get_by_role("dialog", name="通知")
+    expect(page.get_by_role("tab", name="系统")).to_be_visible()
+    expect(panel).to_have_css("background-color", "rgb(27, 28, 34)")
+    expect(panel).to_have_css("width", "360px")
+    assert titles(page).bounding_box()["width"] < phone["width"]
+    page.get_by_role("button", name="关闭").click()
+    expect(panel).to_be_hidden()
+
+
+def test_inline_and_themed_by_variables(person, visit):
+    person.send("Hello")
+    page = visit('inline theme="light"', opened=False, color_scheme="dark")
+    page.add_style_tag(content="notify-inbox { --notify-accent: rgb(1, 2, 3); width: 400px }")
+    expect(page.get_by_role("region")).to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(page.get_by_role("tab", name="All")).to_have_css("border-bottom-color", "rgb(1, 2, 3)")
+    expect(titles(page)).to_have_count(1)
+    expect(page.locator(".bell")).to_be_hidden()
+
+
+def test_the_demo_page_shows_the_inbox_of_its_token(stack, person, page):
+    person.send("Hello")
+    page.goto(f"{stack.url}/static/inbox/demo/index.html#token={person.token}")
+    expect(page.get_by_role("button", name="Notifications, 1 unread")).to_be_visible()
+    page.get_by_label("Language").select_option("zh-CN")
+    expect(page.get_by_role("button", name="通知，1 条未读")).to_be_visible()
