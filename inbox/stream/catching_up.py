@@ -77,7 +77,6 @@ def catch_up(positions: Sequence[Position]) -> list[Progress]:
     rows = list(InboxMessage.objects.current().filter(pk__in=new_ids).defer("search"))
     shown = {row.pk: message for row, message in zip(rows, present(rows), strict=True)}
 
-    _keep_present(positions)
     return [
         _advance(position, look, shown, unread[look.recipient_id], next_expiry[look.recipient_id])
         for position, look in pairs
@@ -95,6 +94,14 @@ def find_copies(
     for recipient_id, message_id in rows.values_list("recipient", "pk"):
         copies[recipient_id].append(message_id)
     return copies
+
+
+def keep_present(positions: Sequence[Position]) -> None:
+    online = defaultdict(set)
+    for position in positions:
+        online[position.app_id].add(position.external_id)
+    for app_id, external_ids in online.items():
+        set_presence(app_id, external_ids)
 
 
 def _question(place: int, position: Position) -> dict[str, Any]:
@@ -131,11 +138,3 @@ def _advance(
         b"".join(sending),
         0 if has_backlog else (next_change - look.now).total_seconds(),
     )
-
-
-def _keep_present(positions: Sequence[Position]) -> None:
-    online = defaultdict(set)
-    for position in positions:
-        online[position.app_id].add(position.external_id)
-    for app_id, external_ids in online.items():
-        set_presence(app_id, external_ids)

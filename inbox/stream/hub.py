@@ -11,16 +11,19 @@ from collections.abc import Iterable
 from itertools import islice
 
 from core.errors import RateLimitExceeded, Unavailable
+from core.redis import stop_resting
 from inbox.announce import Announcement, Change
 from inbox.reading import NOBODY
 from inbox.stream import events, subscription
-from inbox.stream.catching_up import Position, Progress, catch_up, find_copies
+from inbox.stream.catching_up import Position, Progress, catch_up, find_copies, keep_present
 from inbox.stream.threads import READING, in_thread
 
 MAX_STREAMS = 10_000
 MAX_STREAMS_PER_RECIPIENT = 50
 MAX_UNSENT_BYTES = 8 * 1024 * 1024
 BATCH_SIZE = 250
+# News for a few streams goes ahead of a sweep or a broadcast, in up to this much of each batch.
+PRESSING_PER_BATCH = 200
 # Proxies tend to close a connection after 30 or 60 seconds of silence.
 SWEEP_SECONDS = 25.0
 SWEEP_SECONDS_WITHOUT_REDIS = 2.0
@@ -38,6 +41,7 @@ class Stream:
     def __init__(self, position: Position) -> None:
         self.position = position
         self.has_backlog = False
+        self.needs_presence = True
         self.is_closed = False
         self.timer: asyncio.TimerHandle | None = None
         self._unsent = bytearray()
@@ -95,6 +99,7 @@ class Hub:
             del self._per_recipient[person]
         self._streams.remove(stream)
         self._behind.pop(stream, None)
+        self._pressing.pop(stream, None)
         self._unfile(stream)
         if stream.timer:
             stream.timer.cancel()
@@ -103,12 +108,16 @@ class Hub:
                 task.cancel()
 
     def mark_behind(self, streams: Iterable[Stream]) -> None:
-        self._behind.update(dict.fromkeys(each for each in streams if each in self._streams))
+        marked = dict.fromkeys(each for each in streams if each in self._streams)
+        self._behind.update(marked)
+        if len(marked) <= PRESSING_PER_BATCH:
+            self._pressing.update(marked)
         if self._behind:
             self._has_work.set()
 
     def _start(self) -> None:
         self._behind: dict[Stream, None] = {}  # A set that keeps the order of arrival.
+        self._pressing: dict[Stream, None] = {}  # Those of them that go first.
         self._rewritten: list[Announcement] = []
         self._apps_with_news: set[int] = set()
         self._has_work = asyncio.Event()
@@ -129,8 +138,10 @@ class Hub:
 
     def _on_link(self, is_linked: bool) -> None:
         if is_linked and self._has_tried_redis.is_set():
-            # Reads, edits and recalls of the time between were announced to nobody.
+            stop_resting()
+            # Presence may be gone, and the changes of the time between were announced to nobody.
             for stream in self._streams:
+                stream.needs_presence = True
                 if stream.position.unread is not None:
                     stream.push(events.changed(Change.RELOAD))
             self.mark_behind(self._streams)
@@ -173,6 +184,7 @@ class Hub:
             if is_due := waited + SWEEP_SECONDS_WITHOUT_REDIS > SWEEP_SECONDS:
                 waited = 0
                 for stream in self._streams:
+                    stream.needs_presence = True
                     stream.push(events.HEARTBEAT)
             if is_due or not self._is_linked:
                 self.mark_behind(self._streams)
@@ -209,12 +221,14 @@ class Hub:
             self.mark_behind(streams)
 
     async def _catch_up_batch(self) -> None:
-        batch = list(islice(self._behind, BATCH_SIZE))
-        if not batch:
+        if not (batch := self._next_batch()):
             return
-        for stream in batch:
-            del self._behind[stream]
+        absent = [stream for stream in batch if stream.needs_presence]
+        for stream in absent:
+            stream.needs_presence = False
         try:
+            if absent:
+                await in_thread(READING, keep_present, [stream.position for stream in absent])
             results = await in_thread(READING, catch_up, [stream.position for stream in batch])
         except Exception:
             self.mark_behind(batch)
@@ -222,6 +236,17 @@ class Hub:
         for stream, progress in zip(batch, results, strict=True):
             if stream in self._streams:
                 self._apply(stream, progress)
+
+    def _next_batch(self) -> list[Stream]:
+        batch = list(islice(self._pressing, PRESSING_PER_BATCH))
+        for stream in batch:
+            del self._behind[stream]
+        for stream in list(islice(self._behind, BATCH_SIZE - len(batch))):
+            del self._behind[stream]
+            batch.append(stream)
+        for stream in batch:
+            self._pressing.pop(stream, None)
+        return batch
 
     def _apply(self, stream: Stream, progress: Progress) -> None:
         if progress.position.recipient_id != stream.position.recipient_id:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import queue
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -210,7 +211,26 @@ def test_a_message_that_commits_after_a_newer_one_is_not_lost(
     assert stream.next("message")["title"] == "Slow"
 
 
-def test_a_stream_outlives_redis(ada, make_message, connect, redis_server, monkeypatch):
+def test_news_for_one_stream_goes_ahead_of_a_sweep(app, monkeypatch):
+    monkeypatch.setattr(hubs, "BATCH_SIZE", 3)
+    monkeypatch.setattr(hubs, "PRESSING_PER_BATCH", 2)
+
+    async def first_batch():
+        hub = hubs.Hub()
+        streams = [hubs.Stream(catching_up.Position(app.pk, str(n), None)) for n in range(9)]
+        for stream in streams:
+            hub.join(stream)
+        while hub._next_batch():
+            pass
+        hub.mark_behind(streams)
+        hub.mark_behind(streams[-1:])
+        return [stream.position.external_id for stream in hub._next_batch()]
+
+    with ThreadPoolExecutor(1) as pool:  # This thread may have Playwright's event loop.
+        assert pool.submit(asyncio.run, first_batch()).result() == ["8", "0", "1"]
+
+
+def test_a_stream_outlives_redis(app, ada, make_message, connect, redis_server, monkeypatch):
     monkeypatch.setattr(hubs, "SWEEP_SECONDS_WITHOUT_REDIS", 0.2)
     stream = connect()
     redis_server.stop()
@@ -220,9 +240,9 @@ def test_a_stream_outlives_redis(ada, make_message, connect, redis_server, monke
     finally:
         redis_server.start()
     assert stream.next("changed") == {"change": "reload", "ids": []}
-    stop_resting()
     make_message(ada, "After")
     assert stream.next("message")["title"] == "After"
+    assert who_is_online(app.pk, ["ada"]) == {"ada"}
 
 
 def test_the_sweep_keeps_a_stream_alive_and_mends_a_lost_announcement(
