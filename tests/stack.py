@@ -61,7 +61,7 @@ class Stack:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("NOTIFY_", "DJANGO_", "PYTEST_"))
+            if not name.startswith(("NOTIFY_", "DJANGO_", "PYTEST_", "PYTHONDONTWRITEBYTECODE"))
         }
         self.environment = child_environment(
             {**inherited, "NOTIFY_HOME": str(home), **LOOPBACK_ALLOWED, **settings}

@@ -13,7 +13,7 @@ import click
 
 from config.environment import load_environment
 from config.launcher.home import Home, chosen
-from config.launcher.ports import LOOPBACK, is_listening, require_free
+from config.launcher.ports import LOOPBACK, require_free
 from config.launcher.processes import Process, stop_together
 from config.launcher.roles import role
 from config.launcher.servers import running_servers
@@ -107,11 +107,10 @@ class Installation:
             for process in roles.values():
                 process.require_running()
             checks = self._checks()
-            return is_listening(LOOPBACK, flower_port) and all(
-                checks.get(name, {}).get("status") == "ok" for name in ("workers", "beat")
-            )
+            heard = all(checks.get(name, {}).get("status") == "ok" for name in ("workers", "beat"))
+            return heard and roles["flower"].listens_on(flower_port)
 
-        roles["web"].wait_until(is_ready, every=0.1)
+        roles["web"].wait_until(is_ready, every=0.2)
 
     def _checks(self) -> dict[str, Any]:
         try:

@@ -2,24 +2,41 @@
 
 import random
 import socket
+import sys
 
 from config.launcher.errors import LaunchError
 
 LOOPBACK = "127.0.0.1"
-# Below the range that outgoing connections draw from, so none takes a port before we bind it.
+# Below the range that the system hands out by itself.
 PRIVATE_PORTS = range(15000, 32000)
+
+_reservations: list[socket.socket] = []
 
 
 def free_port(preferred: int | None = None) -> int:
-    """A free port on loopback: the preferred one if it can be had."""
+    """A free port on loopback, the preferred one if it can be had, kept for our own use."""
     others = random.SystemRandom().sample(PRIVATE_PORTS, 100)
     for port in [preferred, *others] if preferred else others:
+        reservation = socket.socket()
+        # Our last server's closed connections may still linger on the preferred port.
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, port == preferred)
         try:
-            require_free(LOOPBACK, port)
-        except LaunchError:
+            reservation.bind((LOOPBACK, port))
+        except OSError:
+            reservation.close()
             continue
+        _keep(reservation)
         return port
     raise LaunchError(f"Found no free port on {LOOPBACK}.")
+
+
+def _keep(reservation: socket.socket) -> None:
+    """On Linux a server may then listen on the port, while other searches pass it by."""
+    if sys.platform == "linux":
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        _reservations.append(reservation)
+    else:
+        reservation.close()
 
 
 def require_free(host: str, port: int) -> None:

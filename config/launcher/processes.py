@@ -55,6 +55,16 @@ class Process:
     def running(self) -> bool:
         return self._child is not None and self._child.poll() is None
 
+    def listens_on(self, port: int) -> bool:
+        """Whether this very process does: an answer on the port could be a stranger's."""
+        try:
+            return self.running and any(
+                connection.status == psutil.CONN_LISTEN and connection.laddr.port == port
+                for connection in psutil.Process(self.pid).net_connections("tcp")
+            )
+        except psutil.Error:
+            return False
+
     def start(self) -> None:
         self.stop()
         self.log.parent.mkdir(parents=True, exist_ok=True)

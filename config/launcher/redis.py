@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from config.launcher.binaries import redis_program
-from config.launcher.ports import LOOPBACK, is_listening
+from config.launcher.ports import LOOPBACK
 from config.launcher.processes import Process
 
 
@@ -27,7 +27,7 @@ class Redis:
         process = Process("redis", [redis_program(), settings], self.home)
         process.start()
         try:
-            process.wait_until(lambda: is_listening(LOOPBACK, self.port))
+            process.wait_until(lambda: process.listens_on(self.port))
         except BaseException:
             process.stop()
             raise

@@ -1,10 +1,11 @@
 import os
+import socket
 
 import psycopg
 import pytest
 import redis
 
-from config.launcher import binaries
+from config.launcher import binaries, ports
 from config.launcher.errors import LaunchError
 from config.launcher.ports import free_port, is_listening
 from config.launcher.postgres import Postgres
@@ -48,5 +49,17 @@ def test_redis_asks_for_its_password():
 
 
 def test_a_server_that_cannot_start_is_one_line_that_names_its_log(tmp_path):
-    with pytest.raises(LaunchError, match=r"^redis did not start: .+redis\.log\)$"):
-        Redis(tmp_path, 0, "secret").start()
+    port = free_port()
+    with (
+        socket.create_server(("127.0.0.1", port)),
+        pytest.raises(LaunchError, match=r"^redis did not start: .+redis\.log\)$"),
+    ):
+        Redis(tmp_path, port, "secret").start()
+
+
+def test_a_port_that_was_handed_out_is_not_handed_out_again(monkeypatch):
+    taken = free_port()
+    monkeypatch.setattr(ports, "PRIVATE_PORTS", [taken] * 100)
+
+    with pytest.raises(LaunchError, match="no free port"):
+        free_port()

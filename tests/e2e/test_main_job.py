@@ -4,6 +4,7 @@ import base64
 import http.client
 import re
 import subprocess
+import sys
 
 import pytest
 import requests
@@ -132,6 +133,6 @@ def test_the_launcher_and_flower_load_no_django(stack):
     program = "import sys, config.command, config.flower.server, config.launcher.demo, flower.app"
     check = f"{program}; sys.exit('django' in sys.modules)"
 
-    assert subprocess.run([stack.launcher.command[0], "-c", check]).returncode == 0
+    assert subprocess.run([sys.executable, "-c", check], env=stack.environment).returncode == 0
     # Django's settings would bring the database driver with them.
     assert not any("psycopg" in each.path for each in stack.process("flower").memory_maps())
