@@ -32,7 +32,7 @@ app.conf.update(
     worker_prefetch_multiplier=1,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
-    beat_scheduler="django_celery_beat.schedulers:DatabaseScheduler",
+    beat_scheduler="config.scheduler:Scheduler",
     beat_schedule=beat_schedule(environment),
 )
 app.set_default()

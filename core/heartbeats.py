@@ -1,6 +1,7 @@
 """Which workers, and whether beat, were heard from lately."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from redis import Redis
 
@@ -21,8 +22,7 @@ def ages() -> dict[str, float]:
     """Seconds since each was last heard from. Empty while Redis is down."""
 
     def read(redis: Redis) -> dict[str, float]:
-        heard, (seconds, microseconds) = redis.pipeline(False).hgetall(KEY).time().execute()
-        now = seconds + microseconds / 1e6
+        heard, now = cast(dict[bytes, bytes], redis.hgetall(KEY)), _now(redis)
         return {name.decode(): now - float(at) for name, at in heard.items()}
 
     return try_redis(read) or {}

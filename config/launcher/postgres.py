@@ -103,9 +103,9 @@ class Postgres:
     def _create(self, programs: Path, folder: Path, options: dict[str, Any]) -> None:
         """Build the cluster under another name, so an interrupted start leaves no half of one."""
 
-        def run(program: str, *arguments: str | Path, script: str = "") -> None:
+        def run(program: str, *arguments: object, script: str = "") -> None:
             result = subprocess.run(
-                [programs / program, *arguments],
+                [programs / program, *map(str, arguments)],
                 input=script,
                 capture_output=True,
                 text=True,

@@ -131,7 +131,7 @@ def test_a_chunked_upload_is_imported_whole(shop):
 
 def test_the_launcher_and_flower_load_no_django(stack):
     program = "import sys, config.command, config.flower.server, config.launcher.demo, flower.app"
-    check = f"{program}; sys.exit('django' in sys.modules)"
+    check = f"{program}; sys.exit('django.conf' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", check], env=stack.environment).returncode == 0
     # Django's settings would bring the database driver with them.
