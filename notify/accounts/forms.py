@@ -105,8 +105,8 @@ def _config_fields(schema: dict[str, Any], account: Account | None) -> dict[str,
 
 def _flattened(described: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
     """Without the `anyOf` of an optional value, and the `$ref` of an enum."""
-    inner = next((one for one in described.get("anyOf", ()) if one.get("type") != "null"), {})
-    merged = inner | described
+    kinds = [kind for kind in described.get("anyOf", ()) if kind.get("type") != "null"]
+    merged = kinds[0] | described if kinds else described
     return dict(schema.get("$defs", {}).get(merged.get("$ref", "").rpartition("/")[2], {}) | merged)
 
 

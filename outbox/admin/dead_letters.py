@@ -50,7 +50,9 @@ class DeadLetterAdmin(ReadOnlyAdmin):
         counted = causes.annotate(count=Sum("listed")).filter(count__gt=0)
         groups = [
             {
-                "query": urlencode({name: group[name] for name in group if name != "count"}),
+                "query": urlencode(
+                    {name: value for name, value in group.items() if name != "count"}
+                ),
                 "count": group["count"],
                 "app": apps[group["app"]],
                 "channel": Channel(group["channel"]).label,

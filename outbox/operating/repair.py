@@ -23,7 +23,7 @@ from outbox.wake import wake_after_commit
 BATCH = 2000
 MAX_REPAIRED = 100_000  # In one call.
 
-CHANGE_FIELDS = ("pk", "app", "kind", "source", "notification", "recipient", "channel")
+CHANGE_FIELDS = ("id", "app_id", "kind", "source", "notification_id", "recipient_id", "channel")
 
 
 class Result(NamedTuple):
@@ -127,12 +127,13 @@ def repair_many(
 def _apply(repair: Repair, entries: QuerySet[Entry]) -> int:
     # Locking checks each row again, so one that a worker has moved meanwhile is left alone.
     locked = repair.allowed(entries).select_for_update(of=["self"]).order_by("pk")
-    rows = list(locked.values_list(*CHANGE_FIELDS))
-    Entry.objects.filter(pk__in=[row[0] for row in rows]).update(
+    rows = list(locked.values(*CHANGE_FIELDS))
+    Entry.objects.filter(pk__in=[row["id"] for row in rows]).update(
         **repair.changes, version=F("version") + 1, updated_at=Now()
     )
     if status := repair.changes.get("status"):
-        changes = [EntryChange(*row, status, repair.changes["reason"]) for row in rows]
+        reason = repair.changes["reason"]
+        changes = [EntryChange(**row, status=status, reason=reason) for row in rows]
         announce_changes(changes)
         if status == Status.PENDING:
             wake_after_commit(EVENTS_QUEUE if c.kind == Kind.EVENT else c.channel for c in changes)

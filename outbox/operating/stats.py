@@ -123,7 +123,7 @@ def _counted(matching: Matching, entries: QuerySet[Entry]) -> Iterator[Figure]:
         yield Figure._make([*figures, duration / timedelta(milliseconds=1)])
 
 
-def _by_cause(matching: Matching, rows: QuerySet[Any]) -> QuerySet[Any]:
+def _by_cause(matching: Matching, rows: QuerySet[Any]) -> Any:
     held = When(matching.account_down, Value(Reason.ACCOUNT_DOWN.value))
     reason = Case(held, default="reason", output_field=Entry._meta.get_field("reason"))
     return rows.annotate(why=reason).values_list("status", "why", "error_class")

@@ -32,6 +32,16 @@ def test_resuming_lifts_the_pauses_within_and_not_a_wider_one(app, api, other_ap
     assert held(api.get("/outbox/pauses", expect=200)) == []
 
 
+@pytest.mark.parametrize("scope", [{}, {"channel": "email"}, {"account": "main"}])
+def test_a_pause_holds_entries_until_it_is_lifted(api, make_account, queue_entry, deliver, scope):
+    make_account(code="main")
+    url = f"/outbox/entries/{queue_entry('email', address='ada@example.com').pk}"
+    for verb, status in [("pause", "pending"), ("resume", "sent")]:
+        api.post(f"/outbox/{verb}", scope, expect=200)
+        deliver()
+        assert api.get(url, expect=200)["status"] == status
+
+
 def test_a_pause_must_name_something_real(api, other_api, make_account):
     make_account(code="main")
     other_api.post("/outbox/pause", {"account": "main"}, expect=404)

@@ -6,8 +6,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from core.errors import Unavailable
 from outbox.figures.folding import fold
 from outbox.models import Attempt, Circuit, Entry, PartReceipt
+from outbox.operating.filters import reading
 
 
 def listed(api, **filters):
@@ -138,6 +140,12 @@ def test_entries_behind_an_open_circuit_read_as_account_down(api, plant_entry, m
     assert listed(api, reason="account_down") == [free.pk, pinned.pk]
     assert api.get(f"/outbox/entries/{free.pk}", expect=200)["reason"] == "account_down"
     assert api.get("/outbox/stats", expect=200)["by_reason"] == {"account_down": 2}
+
+
+def test_a_scan_stops_at_its_time_limit(db, monkeypatch):
+    monkeypatch.setattr("outbox.operating.filters.SCAN_SECONDS", 0.05)
+    with pytest.raises(Unavailable, match="Narrow it"), reading():
+        connection.cursor().execute("SELECT pg_sleep(5)")
 
 
 def test_hidden_entries_are_not_found(api, other_api, plant_entry, make_notification):

@@ -69,6 +69,17 @@ def test_a_mended_entry_keeps_its_scheduled_time(api, plant_entry, make_notifica
     assert Entry.objects.values_list("status", "due_at").get() == ("pending", later)
 
 
+def test_a_retry_goes_out_through_an_account_that_was_added_since(api, ada, make_account, deliver):
+    body = {"to": ada.external_id, "channels": ["email"], "content": {"title": "Hello"}}
+    [entry] = api.post("/notifications", body, expect=202)["entries"]
+    assert entry["reason"] == "no_account"
+    make_account(code="main")
+    api.post("/outbox/entries/retry", {"filter": {"reason": "no_account"}}, expect=200)
+    deliver()
+    read = api.get(f"/outbox/entries/{entry['id']}", expect=200)
+    assert (read["status"], read["account"], read["address"]) == ("sent", "main", ada.email)
+
+
 def test_a_bulk_retry_skips_the_expired_and_the_unconfirmed(api, plant_entry):
     plant_entry(status="failed")
     plant_entry(status="suppressed", reason="no_address")
