@@ -9,7 +9,7 @@ from typing import Any
 from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -69,7 +69,8 @@ class AppScopedAdmin(ModelAdmin):
 
     def route(self, pattern: str, view: Callable[..., Any], name: str) -> URLPattern:
         full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
-        return path(pattern, self.admin_site.admin_view(view), name=full_name)
+        guarded: Callable[..., HttpResponseBase] = self.admin_site.admin_view(view)
+        return path(pattern, guarded, name=full_name)
 
     def app_id_of(self, row: Model) -> int:
         *steps, last = self.app_path.split("__")

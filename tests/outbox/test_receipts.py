@@ -1,3 +1,4 @@
+from base64 import b64encode
 from datetime import timedelta
 from itertools import permutations
 from uuid import uuid4
@@ -7,6 +8,8 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from channels.inbound import Receipt, ReceiptEvent
+from channels.models import Suppression
+from channels.providers.email.tracking import HOOK_USER
 from channels.signals import receipts_arrived
 from outbox.models import Entry, UnmatchedReceipt
 from outbox.receipts.applying import retry_unmatched
@@ -137,3 +140,23 @@ def test_another_accounts_receipt_matches_nothing_and_goes_after_an_hour(
     UnmatchedReceipt.objects.update(arrived_at=Now() - timedelta(minutes=61))
     try_again()
     assert (UnmatchedReceipt.objects.count(), Entry.objects.get().status) == (0, "sent")
+
+
+@pytest.mark.parametrize(
+    ("event", "status", "listed_as"),
+    [
+        ({"RecordType": "Bounce", "Type": "HardBounce"}, "dead", ["bounce"]),
+        ({"RecordType": "SpamComplaint", "Type": "SpamComplaint"}, "sent", ["complaint"]),
+    ],
+)
+def test_a_hard_bounce_or_a_complaint_at_the_hook_suppresses_the_address(
+    make_account, sent, call_hook, event, status, listed_as
+):
+    config = {"from": "shop@example.com", "server_token": "token", "hook_password": "password"}
+    account = make_account("postmark", config)
+    sent(account=account, channel_msg_id="m1")
+    login = b64encode(f"{HOOK_USER}:password".encode()).decode()
+    body = event | {"MessageID": "m1", "Email": "ada@example.com"}
+    assert call_hook(account, body, {"Authorization": f"Basic {login}"}).status_code == 200
+    assert Entry.objects.get().status == status
+    assert list(Suppression.objects.values_list("reason", flat=True)) == listed_as
