@@ -4,4 +4,4 @@ from django.utils.translation import gettext_lazy as _
 
 class LedgerConfig(AppConfig):
     name = "channels.ledger"
-    verbose_name = _("Channel events")
+    verbose_name = _("Ledger")

@@ -4,9 +4,11 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any, ClassVar
 
 from channels.message import File, Message, Part
+from channels.outcomes import Halt, Rejected
 from channels.provider import ConfigT, Provider
 from channels.providers.chat.cards import card_as_text, is_portable
 from channels.providers.chat.markdown import parse_markdown
@@ -18,6 +20,8 @@ Payload = dict[str, Any]
 
 # A mention is written into markup unescaped, so it must be no more than an id.
 USER_ID = re.compile(r"@?[A-Za-z0-9_.+-]{1,64}")
+# Enough for the longest body on the tightest platform. Markdown can grow far beyond its source.
+MAX_CHUNKS = 100
 IMAGE_TYPES = {"image/jpeg", "image/png"}
 
 
@@ -74,7 +78,9 @@ class ChatProvider(Provider[ConfigT]):
         return [replace(part, sequence=n, degraded_reason=reason) for n, part in enumerate(parts)]
 
     def _text_parts(self, message: Message, spans: list[Span]) -> list[Part]:
-        pieces = chunks(Text(tuple(spans)), self.fits)
+        pieces = list(islice(chunks(Text(tuple(spans)), self.fits), MAX_CHUNKS + 1))
+        if len(pieces) > MAX_CHUNKS:
+            raise Halt(Rejected(f"The text needs more than {MAX_CHUNKS} messages."))
         return [Part(message, self.text_payload(piece), type="text") for piece in pieces]
 
     def _card(self, card: Card) -> Payload | None:
@@ -93,9 +99,9 @@ class ChatProvider(Provider[ConfigT]):
 
         heading = [Span.bold(content.title), Span("\n")] if content.title else []
         body = parse_markdown(content.body or "")
-        if body.is_styled and not self.shows_styles:
+        if body is None or (body.is_styled and not self.shows_styles):
             losses.append("markdown_as_text")
-        return [*heading, *body.spans]
+        return [*heading, *(body or Text.literal(content.body or "")).spans]
 
     def _mentions(self, content: ChannelContent, losses: list[str]) -> list[Span]:
         wanted = list(dict.fromkeys(content.mentions))

@@ -13,6 +13,11 @@ from channels.providers.chat.text import Span, Style, Text
 MAX_LINK_LENGTH = 1_000
 LINK_SCHEMES = ("https://", "http://")
 
+# A body that is all markup takes seconds to read, and would hold up its queue.
+MARKS = "*_~`[<>\n"
+MAX_MARKS = 4_000
+MAX_NESTING = 40
+
 STYLES = {
     "strong": Style.BOLD,
     "heading": Style.BOLD,
@@ -24,15 +29,22 @@ STYLES = {
 }
 FIXED_TEXTS = {"softbreak": "\n", "hardbreak": "\n", "hr": "———"}
 
-parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("strikethrough")
+parser = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING})
+parser.enable("strikethrough")
 
 
-def parse_markdown(source: str) -> Text:
+def parse_markdown(source: str) -> Text | None:
+    """None for a source with more markup than any real message has."""
+    if sum(map(source.count, MARKS)) > MAX_MARKS:
+        return None
+    tokens = parser.parse(source)
+    if any(token.level >= MAX_NESTING - 1 for token in tokens):
+        return None  # The parser has dropped what lay deeper.
     try:
-        spans = list(_blocks(SyntaxTreeNode(parser.parse(source)).children, "\n\n", indent=""))
+        spans = list(_blocks(SyntaxTreeNode(tokens).children, "\n\n", indent=""))
     except RecursionError:
         # The parser's nesting limit does not cover emphasis.
-        return Text.literal(source)
+        return None
     runs = groupby((span for span in spans if span.text), key=lambda span: replace(span, text=""))
     return Text(tuple(replace(look, text="".join(s.text for s in run)) for look, run in runs))
 

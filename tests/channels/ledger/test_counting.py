@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from datetime import UTC, datetime
 
@@ -109,3 +111,24 @@ def test_buffers_flush_by_themselves_and_lose_nothing_between_threads(seen):
             thread.join()
 
     assert list(FrameCounter.objects.values_list("count", flat=True)) == [4000] * 3
+
+
+COUNT_AND_EXIT = """
+import threading
+from channels.ledger import counting
+
+counting._store = lambda counts: print("stored", counts[0].count)
+count = counting.Count(1, "onebot", "qq", "heartbeat", "t1", "", 0, 0)
+web_thread = threading.Thread(target=counting.buffer.add, args=[count], daemon=True)
+web_thread.start()
+web_thread.join()
+print("exiting")
+"""
+
+
+def test_a_process_flushes_before_it_ends(pytestconfig):
+    command = [sys.executable, "-c", COUNT_AND_EXIT]
+
+    ended = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, timeout=60)
+
+    assert ended.stdout.decode().splitlines() == ["exiting", "stored 1"], ended.stderr

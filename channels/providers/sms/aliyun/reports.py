@@ -9,9 +9,6 @@ from channels.ledger.vocabulary import Category
 from channels.providers.documents import text_at, value_at
 from channels.providers.sms.aliyun.numbers import from_aliyun
 from channels.providers.sms.base import CHINESE_STOP_WORDS, STOP_WORDS, read_reply
-from channels.vocabulary import SuppressionReason
-
-NO_SUCH_NUMBER = "INVALID_NUMBER"
 
 
 def receive(request: HookRequest) -> Inbound:
@@ -24,8 +21,6 @@ def receive(request: HookRequest) -> Inbound:
         if receipt := _receipt(item, phone):
             frames.append(frame(f"report.{receipt.event}", payload=item))
             receipts.append(receipt)
-            if phone and text_at(item, "err_code") == NO_SUCH_NUMBER:
-                opt_outs.append(OptOut(phone, SuppressionReason.BOUNCE))
         elif text := text_at(item, "content"):
             reply, wishes = read_reply(phone, text, item, STOP_WORDS | CHINESE_STOP_WORDS)
             frames.append(reply)

@@ -168,6 +168,25 @@ class TestWeCom(RobotSuite):
 
         assert not self.pinged(request)
 
+    def test_the_longest_body_is_taken_and_markdown_that_multiplies_is_not(self, sender):
+        longest = {"body": ("a" * 1030 + "\n") * 63}
+        links = {"body": f"[a]: https://example.com/{'x' * 900}\n\n{'[a] ' * 500}"}
+
+        assert len(sender.split(self.message(content=longest))) == 63
+        outcome = sender.split(self.message(content=links | {"format": "markdown"}))
+        assert outcome == Rejected("The text needs more than 100 messages.")
+
+    @pytest.mark.parametrize(
+        "body",
+        ["*a* " * 2001, "*" * 1990 + "a" + "*" * 1990, "- " * 30 + "a"],
+        ids=["many", "deep", "deep list"],
+    )
+    def test_markdown_beyond_reason_is_sent_as_it_is_written(self, sender, body):
+        parts = sender.split(self.message(content={"body": body, "format": "markdown"}))
+
+        assert "".join(part.payload["text"]["content"] for part in parts) == body
+        assert parts[0].degraded_reason == "markdown_as_text"
+
     def test_a_file_is_uploaded_and_then_posted(self, sent):
         _, upload, post = sent(attachments=[REPORT])
 

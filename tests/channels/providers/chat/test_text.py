@@ -85,8 +85,3 @@ def test_markdown_keeps_styles_links_and_code():
 
 def test_code_cannot_end_itself_early():
     assert DIALECT.write(Text((Span("`*", frozenset({Style.CODE})),))) == r"\`\*"
-
-
-def test_markdown_nested_beyond_reason_is_sent_as_it_is():
-    source = "*" * 3000 + "a" + "*" * 3000
-    assert parse_markdown(source).characters == source
