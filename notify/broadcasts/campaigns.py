@@ -200,9 +200,9 @@ class Campaign:
 
 def _snapshots(wording: Wording, only_locale: str | None) -> Iterable[Snapshot]:
     """Every locale's, now: the template may change before the last recipient has their turn."""
-    template = wording.template
-    is_one = only_locale or template is None
-    for locale in [only_locale] if is_one else [template.default_locale, *template.locales]:
+    if only_locale or wording.template is None:
+        return [wording.snapshot_for(only_locale)]
+    for locale in (wording.template.default_locale, *wording.template.locales):
         wording.snapshot_for(locale)
     return wording.snapshots.values()
 

@@ -102,7 +102,7 @@ def _present(
 
     def present(row: InboxMessage | RecipientOutcome) -> OutcomeOut:
         own = row if isinstance(row, RecipientOutcome) else _A_COPY
-        external_id, name, email = people.get(row.recipient_id, (own.unknown_id, "", ""))
+        external_id, name, email = people.get(row.recipient_id or 0, (own.unknown_id, "", ""))
         return OutcomeOut(
             recipient=external_id,
             name=name,

@@ -144,7 +144,7 @@ def _check_is_a_person(layout: Layout, cells: Sequence[Any], values: dict[str, A
 
 def _unwanted(row: int, layout: Layout, cells: Sequence[Any], country: str | None) -> Unwanted:
     values = _field_values(layout, cells, country)
-    addresses = [
+    addresses: list[tuple[str, str]] = [
         (channel, values[field])
         for field, channel in (("email", Channel.EMAIL), ("phone", Channel.SMS))
         if field in values

@@ -111,7 +111,7 @@ class ComposeForm(JobForm):
 
     def as_body(self) -> dict[str, Any]:
         given = self.cleaned_data
-        body = given["more"] | {name: given[name] for name in PLAIN_FIELDS if given[name]}
+        body = {**given["more"], **{name: given[name] for name in PLAIN_FIELDS if given[name]}}
         body |= {name: given[name] for name in ALWAYS_GIVEN} | {"audience": self._audience()}
         if texts := {n: given[n].replace("\r\n", "\n") for n in CONTENT_FIELDS if given[n]}:
             body["content"] = body.get("content", {}) | texts

@@ -1,0 +1,121 @@
+"""Inbox fan-out beside a bare INSERT … SELECT and a peer, and what a personalised email stores."""
+
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bench.email import PARAGRAPH, SENDER
+from bench.email.sink import Sink
+from bench.fanout.lists import MailingList, settle
+from bench.fanout.memory import PeakMemory
+from bench.harness import Baseline, Bench, Figure, Stopwatch
+from tests.stack import Stack, wait_for
+
+PATIENCE_SECONDS = 1800
+PEER_RECIPIENTS = 20_000
+EMAIL_BYTES = 50_000
+
+TO_THE_INBOX = {"content": {"title": "Winter sale", "body": PARAGRAPH}, "channels": ["in_app"]}
+_STYLED = f'<p style="font-size:16px">{PARAGRAPH}</p>\n'
+OFFER = {
+    "title": "{{ recipient.name }}, your winter offer is here",
+    "body": "Dear {{ recipient.name }},\n\n" + PARAGRAPH,
+    "html": "<h1>Dear {{ recipient.name }},</h1>\n" + _STYLED * (EMAIL_BYTES // len(_STYLED) + 1),
+}
+BARE_INSERT = """
+    INSERT INTO inbox_message (recipient_id, notification_id, snapshot_id, section, expires_at,
+                               sent_at, visible_at)
+    SELECT id, %(key)s, %(key)s, 'system', '9999-01-01', now(), now()
+      FROM core_recipient WHERE app_id = %(app)s AND active
+"""
+
+
+def inbox_figures(
+    bench: Bench, stack: Stack, small: MailingList, large: MailingList
+) -> Iterator[Figure]:
+    seconds = {}
+    for target in (small, large):
+        _broadcast(stack, target, TO_THE_INBOX)  # Fills the table.
+        # Before and after, since each run leaves the indexes in another state for the next.
+        before = _bare_insert(stack, target)
+        seconds[target] = _broadcast(stack, target, TO_THE_INBOX)
+        bare = Baseline(
+            "bare INSERT … SELECT", 2 * target.size / (before + _bare_insert(stack, target))
+        )
+        name, rate = f"Inbox broadcast to {target.size:,}", target.size / seconds[target]
+        yield Figure(name, rate, "/s", bare, at_least=0.5)
+
+    fewer = Baseline(f"to {small.size:,}", seconds[small])
+    yield Figure(f"{name}, time", seconds[large], "s", fewer, at_most=12)
+    peer = Baseline("django-notifications-hq", _peer_rate(bench, stack))
+    yield Figure(name, rate, "/s", peer, at_least=50)
+
+
+def _broadcast(stack: Stack, target: MailingList, fields: dict[str, Any]) -> float:
+    """Seconds from the call until every row is written."""
+    is_done = "SELECT status = 'completed' FROM broadcasts_broadcast WHERE id = %s"
+    settle(stack)
+    with stack.connect() as database, Stopwatch() as watch:
+        body = fields | {"audience": {"scope": "all_active_users"}}
+        job_id = target.api.call("POST", "/broadcasts", body)["id"]
+        wait_for(lambda: database.execute(is_done, [job_id]).fetchone()[0], PATIENCE_SECONDS, 0.02)
+    job = target.api.call("GET", f"/broadcasts/{job_id}")
+    assert job["success_count"] == job["counts"]["inbox"] == target.size, job
+    return watch.seconds
+
+
+def _bare_insert(stack: Stack, target: MailingList) -> float:
+    ((key,),) = stack.sql("SELECT nextval('core_notification_id_seq')")
+    settle(stack)
+    with stack.connect() as database, Stopwatch() as watch:
+        inserted = database.execute(BARE_INSERT, {"key": key, "app": target.app_id}).rowcount
+    assert inserted == target.size
+    return watch.seconds
+
+
+def _peer_rate(bench: Bench, stack: Stack) -> float:
+    python = bench.peer_python(
+        "notifications-hq",
+        *("django-notifications-hq==1.8.*", "django==4.2.*", "psycopg[binary]", "setuptools<81"),
+    )
+    count = bench.scaled(PEER_RECIPIENTS)
+    stack.sql("CREATE DATABASE notifications_hq")
+    settle(stack)
+    script = Path(__file__).with_name("notifications_hq_peer.py")
+    url = stack.setting("NOTIFY_DATABASE_URL")
+    return count / float(subprocess.check_output([python, script, url, str(count)]))
+
+
+def personalised_figures(stack: Stack, small: MailingList, large: MailingList) -> Iterator[Figure]:
+    """Both lists are fanned out, with inbox copies. Only the small one's mail is then sent."""
+    name = "Personalised 50 KB email"
+    with Sink() as sink, PeakMemory(stack) as peak:
+        for target in (small, large):
+            _prepare(target, sink)
+            before = _stored_bytes(stack)
+            seconds = _broadcast(stack, target, {"template": "offer", "channels": ["email"]})
+            added = (_stored_bytes(stack) - before) / target.size
+            yield Figure(f"{name} to {target.size:,}, fan-out", target.size / seconds, "/s")
+            yield Figure(f"{name} to {target.size:,}, stored for each", added, "B", at_most=1000)
+
+        waiting = small.api.call("GET", "/outbox/stats")["pending"]
+        small.api.call("POST", "/outbox/resume", {})
+        tally = sink.take(waiting)
+        assert tally.mailboxes == tally.personalised == waiting, tally
+        assert len(tally.sample) > EMAIL_BYTES
+    yield Figure(f"{name}, the largest process", max(peak.megabytes.values()), "MB", at_most=250)
+
+
+def _prepare(target: MailingList, sink: Sink) -> None:
+    config = {"host": "127.0.0.1", "port": sink.port, "security": "none", "from": SENDER}
+    account = {"code": "mail", "channel": "email", "provider": "smtp", "config": config}
+    target.api.call("POST", "/accounts", account)
+    template = {"code": "offer", "status": "active", "locales": {"en": OFFER}}
+    target.api.call("POST", "/templates", template)
+    target.api.call("POST", "/outbox/pause", {})
+
+
+def _stored_bytes(stack: Stack) -> int:
+    """All tables and indexes."""
+    return int(stack.sql("SELECT pg_database_size(current_database())")[0][0])
