@@ -66,7 +66,12 @@ SELECT heads.due_at::text, heads.id, pace.count, pace.per_seconds,
   JOIN outbox_lane AS lane ON lane.id = heads.lane_id
   LEFT JOIN outbox_pace AS pace ON pace.notification_id = lane.broadcast_id
  WHERE heads.due_at <= statement_timestamp()
-   AND (SELECT paused_at FROM core_notification WHERE id = lane.broadcast_id) IS NULL;
+   AND NOT EXISTS (
+           SELECT FROM core_notification
+            WHERE id = lane.broadcast_id AND paused_at IS NOT NULL
+              AND cancelled_at IS NULL AND recalled_at IS NULL
+            OFFSET 0  -- Keeps it a probe for each lane, and never a pass over all headers.
+       );
 
 -- name: move
 -- The fence: a worker that lost its lease, or a sweep that lost a race, changes nothing.

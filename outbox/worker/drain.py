@@ -77,6 +77,10 @@ class Drain:
                 self._claim()
         except OUTAGES as error:
             self._rest(error)
+        except Exception:
+            # What is in flight must still be written back. The next wake-up claims again.
+            logger.exception("The %s drain could not claim.", self.queue)
+            self._claim_until = 0.0
 
         with self._lock:
             wait = self._next_wait()

@@ -27,6 +27,14 @@ def test_a_claim_obeys_the_header(word, webhook, receiver, queue_entry, deliver)
     assert receiver.received == []
 
 
+def test_a_broadcast_cancelled_while_paused_leaves_nothing_waiting(webhook, queue_entry, deliver):
+    entry = queue_entry(source="broadcast", header={"paused_at": Now(), "cancelled_at": Now()})
+
+    deliver()
+
+    assert state(entry) == ("cancelled", "cancelled")
+
+
 def test_a_claimed_entry_is_checked_once_more_before_it_is_sent(
     webhook, receiver, queue_entry, set_gate, deliver
 ):
