@@ -65,7 +65,7 @@ class Environment(BaseSettings):
     web_threads: int = Field(8, ge=1)
 
     # Workers
-    delivery_slots: int = Field(512, ge=2, le=10_000)
+    delivery_slots: int = Field(1024, ge=2, le=10_000)
     stall_limit_seconds: PositiveFloat = 60
     loop_time_limit_seconds: PositiveFloat = 10
     broker_connect_timeout_seconds: PositiveFloat = 10

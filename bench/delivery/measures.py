@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterator
 
+from celery import Celery
+
 from bench.delivery.bare_loop import bare_rate
 from bench.delivery.task_per_message import PATIENT_POOLS, QUICK_POOLS, celery_rate
 from bench.harness import Baseline, Bench, Figure, percentile
@@ -61,13 +63,18 @@ def _more_workers(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Fi
     running, doubles = 1, 0
     for workers in (2, 4):
         for number in range(running, workers):
-            worker = stack.start_role(f"worker-{number}", "worker", "--queues", "webhook")
-            worker.wait_until(lambda log=worker.log: "ready" in log.read_text())
+            stack.start_role(f"worker-{number}", "worker", "--queues", "webhook")
+        _wait_for_workers(stack, workers)
         running = workers
         rate = _drain_rate(api, receiver, backlog * workers)
         doubles += len(receiver.arrivals()) - len(receiver.first_arrivals())
         yield Figure(f"{workers} workers", rate, "/s", one, at_least=workers * IN_STEP)
     yield Figure("Messages sent twice by several workers", doubles, at_most=0)
+
+
+def _wait_for_workers(stack: Stack, count: int) -> None:
+    with Celery(broker=stack.setting("NOTIFY_REDIS_URL"), set_as_current=False) as celery:
+        wait_for(lambda: sum("webhook" in str(reply) for reply in celery.control.ping()) >= count)
 
 
 def _drain_rate(api: Api, receiver: Receiver, count: int) -> float:

@@ -17,6 +17,7 @@ from outbox.worker.windows import Permit
 
 # Of an account's slots, one in this many is kept from bulk work, so a single send finds room.
 RESERVE = 8
+USUAL_SHARE = 256
 CONTENDED_SECONDS = 0.02
 SUSPECT = "suspect"
 
@@ -63,10 +64,11 @@ class Rooms:
         """Half of what other accounts leave, so any number can hang and the next still sends."""
         others = self._load.total - self._load.held[account.pk if account else None]
         share = (self._slots - others + 1) // 2
-        if account and (pool := sender_for(account).provider.max_in_flight):
-            # Sends queue for a pool. A quick one can take more at once, in cheaper batches.
-            return min(share, max(pool, self._load.finished_recently(account.pk)))
-        return share
+        if account is None:
+            return share
+        # Only an account that has shown itself quick gets more than its pool or the usual.
+        usual = sender_for(account).provider.max_in_flight or max(self._slots // 4, USUAL_SHARE)
+        return min(share, max(usual, self._load.finished_recently(account.pk)))
 
     def _apply_account_limits(self, limit: Hashable, offer: Offer, room: int) -> int:
         account = offer.account
