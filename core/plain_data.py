@@ -14,9 +14,19 @@ def read_json(raw: bytes) -> Any:
         value = orjson.loads(raw)  # Refuses bad UTF-8, lone surrogates, NaN and Infinity.
     except orjson.JSONDecodeError as error:
         raise Invalid.field("body", f"Not valid JSON: {error}.") from None
-    if b"\\u0000" in raw or raw.count(b"{") + raw.count(b"[") > MAX_DEPTH:
+    if b"\\u0000" in raw or _is_too_deep(value):
         check_plain_data(value)
     return value
+
+
+def _is_too_deep(value: Any) -> bool:
+    """Level by level, which is several times cheaper than the walk that names the place."""
+    level = [[value]]
+    for _ in range(MAX_DEPTH + 1):
+        inner = (each.values() if type(each) is dict else each for each in level)
+        if not (level := [item for items in inner for item in items if type(item) in (dict, list)]):
+            return False
+    return True
 
 
 def check_plain_data(value: Any, path: tuple[Any, ...] = ()) -> None:

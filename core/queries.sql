@@ -1,11 +1,11 @@
--- name: find_api_key
+-- name: find_api_key (prepared)
 -- Runs on every API call. The app itself comes from the cache of its revision.
 SELECT key.id, coalesce(nullif(key.name, ''), key.prefix), key.scopes, app.id, app.revision
   FROM core_apikey AS key
   JOIN core_app AS app ON app.id = key.app_id
  WHERE key.digest = %(digest)s AND (key.expires_at IS NULL OR key.expires_at > now());
 
--- name: take_idempotency_keys
+-- name: take_idempotency_keys (prepared)
 -- A racing twin waits here until the first commits. Sorted, so that two batches cannot deadlock.
 INSERT INTO core_idempotencykey AS stored (key, meaning, expires_at)
 SELECT key, meaning, now() + %(keep)s::interval

@@ -20,13 +20,18 @@ T = TypeVar("T")
 def per_revision(load: Callable[Concatenate[App, P], T]) -> Callable[Concatenate[App, P], T]:
     """Cache `load(app, *hashable)`. Threads share the result, so treat it as read-only."""
 
-    @lru_cache(CACHE_SIZE)
-    def cached(revision: UUID, app: App, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return load(app, *args, **kwargs)
+    results: dict[tuple[object, ...], T] = {}
 
     @wraps(load)
     def lookup(app: App, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return cached(app.revision, app, *args, **kwargs)  # type: ignore[arg-type]
+        key = (app.revision.int, *args, *kwargs.items())
+        try:
+            return results[key]
+        except KeyError:
+            if len(results) >= CACHE_SIZE:
+                results.clear()  # Mostly revisions that have passed.
+        result = results[key] = load(app, *args, **kwargs)
+        return result
 
     return lookup
 

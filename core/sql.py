@@ -8,45 +8,72 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
+import psycopg
 from django.db import connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Model
 
+from core.instances import loaded
+from core.prepared import Prepared
+
 Row = TypeVar("Row", bound=Model)
+
+JSONB = psycopg.postgres.types["jsonb"].oid
 
 
 class Queries:
     """Each statement follows a `-- name: some_name` line and takes `%(named)s` parameters.
 
-    Django leaves `jsonb` columns as text on this path; select them `::json` to get values.
+    One named `-- name: some_name (prepared)` is parsed and planned once a connection, which halves
+    the cost of a small send. It must list the columns that it returns, or a migration that adds one
+    would break it. Behind a pooler it runs as any other.
+
+    Django leaves `jsonb` columns as text in `rows`; select them `::json` to get values.
     """
 
     def __init__(self, beside: str, filename: str = "queries.sql") -> None:
         text = Path(beside).with_name(filename).read_text(encoding="utf-8")
-        _, *pieces = re.split(r"^-- name: (\w+)\n", text, flags=re.MULTILINE)
-        self._statements = {
-            name: re.sub(r"^\s*--.*\n", "", body, flags=re.MULTILINE).strip()
-            for name, body in zip(pieces[::2], pieces[1::2], strict=True)
-        }
+        _, *pieces = re.split(r"^-- name: (\w+)( \(prepared\))?\n", text, flags=re.MULTILINE)
+        self._statements: dict[str, str] = {}
+        self._prepared: dict[str, Prepared] = {}
+        for name, is_prepared, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+            self._statements[name] = re.sub(r"^\s*--.*\n", "", body, flags=re.MULTILINE).strip()
+            if is_prepared:
+                self._prepared[name] = Prepared(name, self[name])
 
     def __getitem__(self, name: str) -> str:
         return self._statements[name]
 
     def rows(self, name: str, /, **params: Any) -> list[tuple[Any, ...]]:
-        with connection.cursor() as cursor:
-            cursor.execute(self[name], params)
+        with self._run(name, params) as cursor:
             return cursor.fetchall()
 
     def objects(self, model: type[Row], name: str, /, **params: Any) -> list[Row]:
-        return list(model._base_manager.raw(self[name], params))
+        with self._run(name, params) as cursor:
+            columns, rows = cursor.description, cursor.fetchall()
+        names = [column.name for column in columns] if rows else []
+        found = [loaded(model, zip(names, row, strict=True)) for row in rows]
+        for field in (column.name for column in columns if rows and column.type_code == JSONB):
+            for values in map(vars, found):
+                values[field] = values[field] and orjson.loads(values[field])
+        return found
 
     def column(self, name: str, /, **params: Any) -> list[Any]:
         return [row[0] for row in self.rows(name, **params)]
 
     def execute(self, name: str, /, **params: Any) -> int:
         """Returns the number of rows changed."""
-        with connection.cursor() as cursor:
-            cursor.execute(self[name], params)
+        with self._run(name, params) as cursor:
             return int(cursor.rowcount)
+
+    def _run(self, name: str, params: dict[str, Any]) -> CursorWrapper:
+        cursor = connection.cursor()
+        prepared = self._prepared.get(name)
+        if prepared and prepared.is_ready_on(cursor):
+            cursor.execute(prepared.call, params)
+        else:
+            cursor.execute(self[name], params)
+        return cursor
 
 
 def as_json(value: Any) -> str:

@@ -1,4 +1,4 @@
--- name: post_messages
+-- name: post_messages (prepared)
 -- A time in the past is lifted to now: a message must arrive above those already listed.
 INSERT INTO inbox_message
        (recipient_id, notification_id, snapshot_id, section, expires_at, "values", search,

@@ -1,4 +1,4 @@
--- name: enqueue
+-- name: enqueue (prepared)
 -- The lanes are nearly always there already, which costs one index probe each.
 WITH lanes AS (
     SELECT * FROM json_populate_recordset(NULL::outbox_lane, %(lanes)s)

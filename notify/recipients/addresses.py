@@ -26,6 +26,11 @@ def addresses_of(
     return found
 
 
+def may_have_addresses(recipient: Recipient) -> bool:
+    """False spares a query: most people have only an email or a phone."""
+    return recipient.pk is not None and vars(recipient).get("has_addresses", True)
+
+
 def all_addresses(recipient: Recipient) -> list[tuple[str, str]]:
     """Each (channel, address), the email and the phone included."""
     own = [(Channel.EMAIL.value, recipient.email), (Channel.SMS.value, recipient.phone)]

@@ -1,7 +1,9 @@
--- name: find_recipients
+-- name: find_recipients (prepared)
 -- By the constraint `recipient_id_per_app`.
-SELECT *
-  FROM core_recipient
+SELECT id, app_id, external_id, name, email, phone, avatar_url, locale, timezone, country, region,
+       active, attributes, preferences,
+       EXISTS (SELECT FROM core_address WHERE recipient_id = person.id) AS has_addresses
+  FROM core_recipient AS person
  WHERE app_id = %(app)s AND external_id = ANY(%(external_ids)s::text[]);
 
 -- name: create_or_lock_recipients

@@ -9,6 +9,7 @@ import orjson
 from django.db import transaction
 
 from core.errors import Invalid
+from core.instances import unsaved
 from core.models import App, Recipient
 from core.schemas import parse
 from core.sql import Queries, as_json
@@ -42,10 +43,12 @@ def find_recipients(app: App, external_ids: Collection[str]) -> dict[str, Recipi
 
 def merged(stored: Recipient | None, change: RecipientChange) -> Recipient:
     """The recipient as they would be after the change. Writes nothing."""
-    recipient = copy(stored) if stored else Recipient(external_id=change.id or "")
+    recipient = copy(stored) if stored else unsaved(Recipient, external_id=change.id or "")
     given = change.model_fields_set
     for name in given.intersection(TEXT_FIELDS):
         setattr(recipient, name, getattr(change, name) or "")
+    if "addresses" in given or stored is None:
+        vars(recipient)["has_addresses"] = bool(change.addresses)
     if "active" in given:
         recipient.active = change.active is not False
     if "attributes" in given:

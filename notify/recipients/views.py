@@ -58,7 +58,8 @@ class RecipientDetail(PersonView):
         if body.id not in (None, id):
             raise Invalid.field("id", "Differs from the id in the path.")
         body.id = parse(RecipientIn, {"id": id}).id
-        return present([save_recipients(self.app, [body]).by_id[id]])[0]
+        save_recipients(self.app, [body])
+        return present([self.find(id)])[0]
 
     @operation(Scope.MANAGE)
     def delete(self, id: str) -> None:

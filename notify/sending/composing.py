@@ -2,6 +2,7 @@
 
 from channels.accounts import accounts_of
 from core.errors import Invalid
+from core.instances import unsaved
 from core.links import check_links
 from core.models import App, Notification, Recipient
 from core.vocabulary import Channel
@@ -50,7 +51,8 @@ def plan_for(app: App, request: Sendable, wording: Wording) -> Plan:
     sender = request.sender
     if isinstance(sender, Sender) and sender.avatar_url:
         check_links(app, {"avatar_url": sender.avatar_url}, "sender")
-    header = Notification(
+    header = unsaved(
+        Notification,
         app_id=app.pk,
         type=kind.code,
         section=section or DEFAULT_SECTION,

@@ -6,7 +6,7 @@ from datetime import datetime
 from inbox.posting import NewMessage, post
 from notify.preferences.hourly import Turn, over_limit
 from notify.preferences.rules import wishes_for
-from notify.recipients.addresses import addresses_of
+from notify.recipients.addresses import addresses_of, may_have_addresses
 from notify.sending.routing import Addressee, Plan, route
 from outbox.enqueue import NewEntry, enqueue
 from outbox.states import Reason, Status
@@ -40,7 +40,7 @@ def entries_for(
 ) -> list[NewEntry]:
     """The entries, not yet stored. Unless it is a dry run, they count against hourly limits."""
     addresses = addresses_of(
-        {to.person.pk for _, addressees in mailings for to in addressees if to.person.pk},
+        {to.person.pk for _, each in mailings for to in each if may_have_addresses(to.person)},
         {channel for plan, _ in mailings for channel in plan.outside_channels},
     )
     entries, limited = [], []

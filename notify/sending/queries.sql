@@ -1,4 +1,4 @@
--- name: store_notifications
+-- name: store_notifications (prepared)
 -- Headers and their snapshots in one round trip. Ids rise in the order of the rows given.
 WITH item AS MATERIALIZED (
     SELECT nextval('core_notification_id_seq') AS id, header, snapshots

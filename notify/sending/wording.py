@@ -6,6 +6,7 @@ from typing import Any
 
 from core.content import Content, Overrides, fields_for
 from core.errors import Invalid
+from core.instances import unsaved
 from core.links import check_links
 from core.models import App, Snapshot
 from core.rendering import find_failures
@@ -48,7 +49,7 @@ class Wording:
             if self.template:
                 snapshot = self.template.snapshot(locale, self._data, self._overrides)
             else:
-                snapshot = Snapshot(content=self._content)
+                snapshot = unsaved(Snapshot, content=self._content)
             snapshot.variant = self._variant
             snapshot.search = (self._searchable and snapshot_terms(snapshot)) or None
             self.snapshots[locale] = snapshot
