@@ -30,7 +30,8 @@ def entry_facts(result: Result) -> Row:
     if isinstance(outcome, Accepted | Unknown):
         facts["request_id"] = outcome.request_id or None
     if job:
-        reasons = [shown.degraded_reason for shown in (*job.parts, *job.accepted.values())]
+        reasons = [part.degraded_reason for part in job.parts]
+        reasons += [answer.degraded_reason for answer in job.accepted.values()]
         if any(reasons):
             facts["degraded_reason"] = "; ".join(dict.fromkeys(filter(None, reasons)))
         if len(job.parts) > 1 and not isinstance(outcome, Accepted):
