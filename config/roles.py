@@ -8,6 +8,7 @@ import resource
 import socket
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 from config.environment import Environment
 from config.launcher.ports import require_free
@@ -39,7 +40,14 @@ def run_web(environment: Environment, host: str, port: int) -> None:
         backpressure=MAX_CONNECTIONS,
         workers_kill_timeout=math.ceil(environment.shutdown_grace_seconds),
         log_level=LogLevels.warning,
-    ).serve()
+    ).serve(target_loader=_load_application, wrap_loader=False)
+
+
+def _load_application() -> Any:
+    """Granian's own loader would put the working folder first on the import path."""
+    from config.asgi import application
+
+    return application
 
 
 def run_worker(environment: Environment, queues: Sequence[str]) -> None:
