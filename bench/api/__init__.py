@@ -1,0 +1,55 @@
+"""How fast the API accepts. No worker runs, since the baseline delivers nothing either."""
+
+import sys
+from collections.abc import Iterator
+from statistics import median
+
+from bench.api.load import add_people, batch_rate, single_rate
+from bench.harness.figures import Baseline, Figure
+from bench.harness.setting import Bench
+from bench.webhooks.senders import new_sender
+from config.launcher.ports import LOOPBACK, free_port, is_listening
+from config.launcher.processes import Process
+from tests.stack import Api, Stack
+
+ROUNDS = 3
+SINGLE_CALLS = 2000
+BATCH_MESSAGES = 20_000
+WARM_UP_CALLS = 200
+
+
+def run(bench: Bench) -> Iterator[Figure]:
+    with bench.servers() as stack:
+        stack.start_web()
+        api = new_sender(stack, "api", f"{stack.url}/never-called")
+        add_people(api)
+        server, bare = _start_bare_view(stack)
+        try:
+            single_rate(api, WARM_UP_CALLS), single_rate(bare, WARM_UP_CALLS)
+            calls, messages = bench.scaled(SINGLE_CALLS), bench.scaled(BATCH_MESSAGES)
+            rounds = [
+                (single_rate(bare, calls), single_rate(api, calls), batch_rate(api, messages))
+                for _ in range(ROUNDS)
+            ]
+        finally:
+            server.stop()
+    bare_rate, single, batch = map(median, zip(*rounds, strict=True))
+    baseline = Baseline("a bare DRF view that inserts one row", bare_rate)
+    yield Figure("POST /notifications, inbox and one channel", single, "/s", baseline, at_least=0.5)
+    baseline = Baseline("single calls", single)
+    yield Figure("Messages through /notifications/batch", batch, "/s", baseline, at_least=20)
+
+
+def _start_bare_view(stack: Stack) -> tuple[Process, Api]:
+    stack.sql("CREATE TABLE bare_row (id bigserial PRIMARY KEY, payload jsonb NOT NULL)")
+    port = free_port()
+    options = ["--interface=asginl", "--http=1", "--no-ws", f"--port={port}"]
+    server = Process(
+        "bare-view",
+        [sys.executable, "-m", "granian", *options, "bench.api.bare_view:application"],
+        stack.home.path,
+        {**stack.environment, "BARE_DATABASE_URL": stack.setting("NOTIFY_DATABASE_URL")},
+    )
+    server.start()
+    server.wait_until(lambda: is_listening(LOOPBACK, port))
+    return server, Api(f"http://{LOOPBACK}:{port}", "none")
