@@ -35,13 +35,11 @@ def run(bench: Bench) -> Iterator[Figure]:
     with Sink() as sink:
         with bench.stack() as stack:
             ours, sample = _notify(stack, sink, count)
-        bare = _smtplib(sink, count, sample)
+        bare = Baseline("smtplib, ready bytes", _smtplib(sink, count, sample))
+        yield Figure("Personalised emails", ours, "/s", bare, at_least=0.4)
         with bench.servers() as stack:
-            theirs = _post_office(bench, peer, stack, sink)
-
-    name = "Personalised emails"
-    yield Figure(name, ours, "/s", Baseline("django-post-office", theirs), at_least=3)
-    yield Figure(name, ours, "/s", Baseline("smtplib, ready bytes", bare), at_least=0.4)
+            theirs = Baseline("django-post-office", _post_office(bench, peer, stack, sink))
+        yield Figure("Personalised emails", ours, "/s", theirs, at_least=3)
 
 
 def _notify(stack: Stack, sink: Sink, count: int) -> tuple[float, bytes]:
