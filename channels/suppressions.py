@@ -10,6 +10,7 @@ from django.db.models.functions import MD5
 
 from channels.models import Suppression
 from channels.vocabulary import SuppressionReason
+from core.content import ChannelContent
 from core.models import Address, App
 from core.sql import Queries
 from core.vocabulary import Channel
@@ -56,6 +57,17 @@ def suppressed(
     """Those of the addresses that a send must leave out."""
     listed = reasons_against(app, channel, addresses)
     return {address for address, reasons in listed.items() if blocks(reasons, mandatory=mandatory)}
+
+
+def without_suppressed_copies(
+    app: App, content: ChannelContent, *, mandatory: bool
+) -> ChannelContent:
+    """An email's `cc` and `bcc` have no entries of their own for the gate to stop."""
+    if not (content.cc or content.bcc):
+        return content
+    listed = suppressed(app, Channel.EMAIL, [*content.cc, *content.bcc], mandatory=mandatory)
+    cc, bcc = ([to for to in copies if to not in listed] for copies in (content.cc, content.bcc))
+    return content.model_copy(update={"cc": cc, "bcc": bcc})
 
 
 def suppress(app: App, channel: str, addresses: Iterable[str], reason: str) -> int:

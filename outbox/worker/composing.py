@@ -7,6 +7,7 @@ from typing import Any
 from channels.files import files_of
 from channels.message import File, Message
 from channels.scrubbing import shorten
+from channels.suppressions import without_suppressed_copies
 from core.content import ChannelContent, Destination
 from core.models import Snapshot
 from core.rendering import RenderFailure, render
@@ -62,7 +63,7 @@ def _message(
     header = entry.notification
     return Message(
         key=entry.key,
-        content=content,
+        content=without_suppressed_copies(entry.app, content, mandatory=header.mandatory),
         created_at=entry.created_at,
         address=entry.address,
         destination=Destination.model_construct(**entry.destination) if entry.destination else None,

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from channels.models import Suppression
+from channels.suppressions import suppress
 from core.models import Address
 from tests.channels.providers.email.services import LOGIN
 from tests.fixtures.providers import pem
@@ -85,6 +86,16 @@ def test_mail_carries_attachments_and_a_working_one_click_link(
     assert [part.get_filename() for part in mail.iter_attachments()] == ["发票.txt"]
     client.post(mail["List-Unsubscribe"].strip("<>"), {"List-Unsubscribe": "One-Click"})
     assert [entry["reason"] for entry in notify("email")] == ["preference"]
+
+
+def test_a_suppressed_address_gets_no_copy(notify, app, make_account, smtp_server):
+    make_account("smtp", smtp_server.config)
+    suppress(app, "email", ["gone@example.com", "angry@example.com"], "bounce")
+    copies = {"cc": ["gone@example.com", "bob@example.com"], "bcc": ["angry@example.com"]}
+
+    notify("email", content={"title": "Hi", "overrides": {"email": copies}})
+
+    assert smtp_server.received[0].recipients == ["ada@example.com", "bob@example.com"]
 
 
 def test_under_capture_only_the_exceptions_leave(notify, api, make_account, smtp_server, configure):
