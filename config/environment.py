@@ -1,6 +1,7 @@
 """Every setting of an installation. The launcher reads this too, so it loads no Django."""
 
 import os
+import re
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -34,6 +35,13 @@ def _url_with(*schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _host_name(value: str) -> str:
+    if not re.fullmatch(r"\*|(\*?\.)?[A-Za-z0-9][A-Za-z0-9.-]*", value):
+        raise ValueError(f"{value!r} must be a host's name, with no scheme or port")
+    return value if value == "*" else value.removeprefix("*")
+
+
+HostName = Annotated[str, AfterValidator(_host_name)]
 CommaList = Annotated[list[T], NoDecode, BeforeValidator(_split_commas)]
 HttpUrl = Annotated[str, _url_with("https", "http"), AfterValidator(lambda url: url.rstrip("/"))]
 
@@ -50,10 +58,16 @@ class Environment(BaseSettings):
     redis_url: Annotated[str, _url_with("redis", "rediss")] = Field("", repr=False)
     public_url: HttpUrl = "http://127.0.0.1:8000"
     flower_url: HttpUrl = ""
+    archive_storage: dict[Literal["BACKEND", "OPTIONS"], Any] = Field({}, repr=False)
 
     # Safety
     secret_key: str = Field("", repr=False)
     old_secret_keys: CommaList[str] = Field([], repr=False)
+    allowed_hosts: CommaList[HostName] = []
+    trusted_proxies: CommaList[IPv4Network | IPv6Network] = []
+    hsts_seconds: int = Field(365 * 86_400, ge=0)
+    key_requests_per_minute: int = Field(600_000, ge=0)
+    recipient_requests_per_minute: int = Field(6000, ge=0)
     allowed_networks: CommaList[IPv4Network | IPv6Network] = []
     unguarded_providers: CommaList[str] = []
     delivery: Literal["live", "capture"] = "live"

@@ -1,7 +1,9 @@
 """Django's settings. All that an operator can change comes from `config.environment`."""
 
 import sys
+from urllib.parse import urlsplit
 
+from django.conf import global_settings
 from psycopg.conninfo import conninfo_to_dict
 
 import config.celery  # noqa: F401  Every process that loads Django may wake a worker.
@@ -13,7 +15,20 @@ NOTIFY: Environment = load_environment()
 SECRET_KEY = NOTIFY.secret_key
 SECRET_KEY_FALLBACKS = NOTIFY.old_secret_keys
 DEBUG = NOTIFY.debug
-ALLOWED_HOSTS = ["*"]
+ALLOWED_HOSTS = ["*"]  # `config.web.origin` checks the host, by a rule that this list cannot hold.
+
+_public = urlsplit(NOTIFY.public_url)
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+CSRF_FAILURE_VIEW = "config.web.origin.refused_form"
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _public.netloc
+    # Programs call these from inside the network, and a redirect would turn a POST into a GET.
+    SECURE_REDIRECT_EXEMPT = [r"^(api/v1/|hooks/|healthz$|readyz$|metrics$)"]
+    SECURE_HSTS_SECONDS = NOTIFY.hsts_seconds
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "unfold",
@@ -50,7 +65,9 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "core.api.middleware.RequestMiddleware",
+    "config.web.origin.OriginMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "config.web.content_policy.ContentPolicyMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "config.web.middleware.PageSessions",
     "config.web.middleware.PageLanguage",
@@ -112,6 +129,15 @@ LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 TIME_ZONE = "UTC"
 STATIC_URL = "/static/"
 LOGIN_URL = "admin:login"
+
+STORAGES = {
+    **global_settings.STORAGES,
+    "archive": NOTIFY.archive_storage
+    or {
+        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "OPTIONS": {"location": NOTIFY.home / "archive", "file_permissions_mode": 0o600},
+    },
+}
 
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},

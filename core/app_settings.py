@@ -43,6 +43,7 @@ class Retention(Input):
     entries_days: Days | None = 90
     attempts_days: Days | None = 30
     events_days: Days | None = 30
+    workflow_runs_days: Days | None = 30
     inbox_days: Days | None = None
     archive: bool = Field(False, description="Write rows to the archive before deleting them.")
 

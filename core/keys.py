@@ -8,6 +8,7 @@ from datetime import datetime
 from core.errors import Invalid, PermissionDenied, Unauthenticated
 from core.models import ApiKey, App
 from core.models.app import new_secret
+from core.rate_limits import count_key_request
 from core.revision import app_at
 from core.sql import Queries
 from core.vocabulary import Scope
@@ -64,4 +65,5 @@ def caller_for_key(secret: str, recipient: str = "") -> Caller:
     if not rows:
         raise Unauthenticated("This API key is unknown, revoked or expired.")
     key_id, name, scopes, app_id, revision = rows[0]
+    count_key_request(key_id)
     return Caller(app_at(app_id, revision), f"key:{name}", key_id, scopes, recipient)

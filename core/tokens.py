@@ -1,12 +1,14 @@
 """Recipient tokens: HS256 JWTs that an app can also sign by itself."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import jwt
 
 from core.errors import Unauthenticated
 from core.keys import Caller
 from core.models import App
+from core.rate_limits import count_recipient_request
 from core.revision import app_at
 from core.schemas import MAX_ID_LENGTH
 
@@ -20,13 +22,7 @@ def mint_token(app: App, recipient: str, ttl_seconds: int = 3600) -> tuple[str, 
 def caller_for_token(token: str) -> Caller:
     try:
         app = _app_named(jwt.decode(token, options={"verify_signature": False}).get("app"))
-        claims = jwt.decode(
-            token,
-            app.token_secret,
-            ["HS256"],
-            # An app whose ids are numbers signs them as numbers.
-            options={"require": ["exp", "sub"], "verify_sub": False, "verify_iat": False},
-        )
+        claims = _verified_claims(token, app)
     except jwt.ExpiredSignatureError:
         raise Unauthenticated("This recipient token has expired.") from None
     except jwt.MissingRequiredClaimError as error:
@@ -36,7 +32,28 @@ def caller_for_token(token: str) -> Caller:
     subject = claims["sub"]
     if type(subject) not in (str, int) or not is_recipient_id(str(subject)):
         raise Unauthenticated("This token's sub claim is not a recipient id.")
+    count_recipient_request(app.pk, str(subject))
     return Caller(app, "recipient", recipient=str(subject), expires_at=float(claims["exp"]))
+
+
+def _verified_claims(token: str, app: App) -> dict[str, Any]:
+    try:
+        return _claims(token, app.token_secret)
+    except jwt.InvalidSignatureError:
+        ends_at = app.old_token_secret_expires_at
+        if app.old_token_secret and ends_at and ends_at > datetime.now(UTC):
+            return _claims(token, app.old_token_secret)
+        raise
+
+
+def _claims(token: str, secret: str) -> dict[str, Any]:
+    return jwt.decode(
+        token,
+        secret,
+        ["HS256"],
+        # An app whose ids are numbers signs them as numbers.
+        options={"require": ["exp", "sub"], "verify_sub": False, "verify_iat": False},
+    )
 
 
 def is_recipient_id(text: str) -> bool:

@@ -9,6 +9,7 @@ from core.keys import issue_key
 from core.lookups import change, find
 from core.models import AuditRecord
 from core.paging import Page, PageQuery, paginate
+from core.rotation import Rotation, rotate_key, rotate_token_secret
 from core.schemas import Input, Label, Output, Timestamp
 from core.vocabulary import Scope
 
@@ -23,6 +24,18 @@ class AppDetail(ApiView):
     def patch(self, body: AppChange) -> AppOut:
         """Change the app's settings."""
         return AppOut.model_validate(update_app(self.app, body))
+
+
+class TokenSecretOut(Output):
+    token_secret: str
+    old_token_secret_expires_at: datetime
+
+
+class TokenSecretRotation(ApiView):
+    @operation(Scope.MANAGE)
+    def post(self, body: Rotation) -> TokenSecretOut:
+        """Replace the secret that signs recipient tokens. Both work during the grace."""
+        return TokenSecretOut.model_validate(rotate_token_secret(self.app, body))
 
 
 class KeyIn(Input):
@@ -52,7 +65,7 @@ class KeyList(ApiView):
 
     @operation(Scope.MANAGE, status=201)
     def post(self, body: KeyIn) -> NewKeyOut:
-        """Make a key. To rotate: make one, deploy it, then delete the old one."""
+        """Make a key."""
         key, secret = issue_key(self.app, body.name, body.scopes, body.expires_at)
         return NewKeyOut(**dict(KeyOut.model_validate(key)), api_key=secret)
 
@@ -72,6 +85,14 @@ class KeyDetail(ApiView):
     def delete(self, id: int) -> None:
         """Revoke a key, at once."""
         find(self.app.keys.all(), pk=id).delete()
+
+
+class KeyRotation(ApiView):
+    @operation(Scope.MANAGE, status=201)
+    def post(self, id: int, body: Rotation) -> NewKeyOut:
+        """Make a key with this one's name and scopes, and let this one expire after the grace."""
+        key, secret = rotate_key(find(self.app.keys.all(), pk=id), body)
+        return NewKeyOut(**dict(KeyOut.model_validate(key)), api_key=secret)
 
 
 class AuditQuery(PageQuery):

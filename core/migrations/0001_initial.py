@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("auth", "0012_alter_user_first_name_max_length"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -119,6 +119,8 @@ class Migration(migrations.Migration):
                         default=core.models.app.new_secret, editable=False
                     ),
                 ),
+                ("old_token_secret", core.encryption.EncryptedField(editable=False, null=True)),
+                ("old_token_secret_expires_at", models.DateTimeField(editable=False, null=True)),
                 (
                     "hash_key",
                     core.encryption.EncryptedField(

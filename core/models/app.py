@@ -64,6 +64,8 @@ class App(Audited):
     )
     retention = models.JSONField(_("retention"), default=dict, blank=True)
     token_secret = EncryptedField(default=new_secret, editable=False)
+    old_token_secret = EncryptedField(null=True, editable=False)
+    old_token_secret_expires_at = models.DateTimeField(null=True, editable=False)
     # Never rotated: stored hashes, such as those of suppressed addresses, must keep matching.
     hash_key = EncryptedField(default=new_secret, editable=False)
     # Random, not counted: a change that was rolled back must not pass for a later one.
