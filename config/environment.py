@@ -94,6 +94,15 @@ class Environment(BaseSettings):
     # Observability
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     sentry_dsn: str = Field("", repr=False)
+    metrics_token: str = Field("", repr=False)
+    metrics_networks: CommaList[IPv4Network | IPv6Network] = []
+    otlp_url: HttpUrl = Field(
+        default_factory=lambda: os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT", ""), repr=False
+    )
+    trace_sample_rate: float = Field(0.1, ge=0, le=1)
+    alert_to: CommaList[str] = Field([], max_length=20)
+    alert_app: str = "default"
+    alert_dead_letters: int = Field(100, ge=1)
 
 
 def load_environment() -> Environment:

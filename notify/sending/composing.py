@@ -1,6 +1,7 @@
 """Settles what a request leaves open: its type, section and channels. Writes nothing."""
 
 from channels.accounts import accounts_of
+from core import tracing
 from core.errors import Invalid
 from core.instances import unsaved
 from core.links import check_links
@@ -74,6 +75,7 @@ def plan_for(app: App, request: Sendable, wording: Wording) -> Plan:
         event_id=request.event_id or "",
         event_type=request.event_type or "",
         metadata=request.metadata or {},
+        traceparent=tracing.traceparent.get(),
         send_at=request.send_at,
         expires_at=request.expires_at,
     )
