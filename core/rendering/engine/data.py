@@ -89,6 +89,11 @@ def as_text(value: Any) -> Any:
     return printed(value) if value is None or isinstance(value, bool) else value
 
 
+def as_item(value: Any) -> Any:
+    """The same spelling for each item of a list that is joined."""
+    return printed(value) if isinstance(value, dict | list) else as_text(value)
+
+
 def default(value: Any, fallback: Any = "", boolean: bool = False) -> Any:
     """Jinja's `default`, which here also stands in for null."""
     return fallback if value is None or (boolean and not value) else value

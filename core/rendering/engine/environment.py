@@ -37,7 +37,7 @@ def new_environment(*, html: bool = False) -> Environment:
         keep_trailing_newline=True,
         auto_escape_callback=lambda _name: html,
         finalizer=cast(Any, data.printed),
-        filters={"default": data.default, "d": data.default}
+        filters={"default": data.default, "d": data.default, "_as_item": data.as_item}
         | {name: _locale_filter(name) for name in LOCALE_FILTERS},
         globals={"_as_text": data.as_text, "_in_order": data.in_order, "_marked": data.Marked},
     )

@@ -35,6 +35,8 @@ def mend_tokens(tokens: list[str]) -> list[str]:
 
 def _mend_word(before: str, word: str, after: str, then: str) -> str:
     if before == "|":
+        if word == "join":
+            return "map('_as_item')|join"
         # A Python filter cannot tell a missing variable from null; `string` can, and names it.
         return f"string|{word}" if word in LOCALE_FILTERS else word
     if not is_path(word) or before in {"is", "filter", "set"}:

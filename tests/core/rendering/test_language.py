@@ -21,6 +21,8 @@ def test_a_value_is_printed_as_given_and_is_not_missing(render_body, value, show
     ("source", "shown"),
     [
         ("[{{ null }}{{ null | upper }}{{ 'a' ~ null ~ no }}]", "[afalse]"),
+        ("{{ ['a', null, no, 2, order] | join('/') }}", 'a//false/2/{"id":17}'),
+        ("{{ [order, order] | map(attribute='id') | join }}", "1717"),
         ("{{ null | default('there') }} {{ absent | default('there') }}", "there there"),
         ("{{ order }} {{ sizes | sort }}", '{"id":17} [1,3]'),
         ("{% if absent or order.items %}yes{% else %}no{% endif %}", "no"),
@@ -50,6 +52,7 @@ def test_templates_say_what_their_authors_mean(render_body, source, shown):
         ("{{ 'a' ~ name }}", "name"),
         ("{{ due | date }}", "due"),
         ("{{ rows | length }}", "rows"),
+        ("{{ rows | join(', ') }}", "rows"),
         ("{{ order.rows | tojson }}", "order.rows"),
         ("{{ order['due'] | date }}", "order['due']"),
         ("{{ total | number }}", "total"),
