@@ -127,15 +127,16 @@ def _mapped_targets(
 
 def _choose_fields(headers: list[str], targets: dict[int, str], kind: Kind) -> dict[str, int]:
     candidates: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    spellings = list(map(spelling, headers))
     for index, header in enumerate(headers):
         if index in targets:
             if targets[index] in FIELDS[kind]:
                 candidates[targets[index]][-1].append(index)
-        elif known := KNOWN_HEADERS[kind].get(spelling(header)):
+        elif known := KNOWN_HEADERS[kind].get(spellings[index]):
             field, rank = known
             # `_id` is a database's own key, which counts only where there is no other.
             candidates[field][rank + 10 * header.startswith("_")].append(index)
-        elif header == "CC" and "MEMBER_RATING" in headers:  # Mailchimp's name for the country.
+        elif spellings[index] == "cc" and "memberrating" in spellings:  # Mailchimp's country.
             candidates["country"][10].append(index)
 
     fields = {}

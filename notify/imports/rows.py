@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
@@ -16,10 +17,12 @@ from notify.imports.columns import Layout
 from notify.imports.formats.table import Record
 from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, quoted
+from notify.imports.statuses import is_disabled, is_subscribed, reason_named, suppression_for
 from notify.imports.vocabulary import Kind
 from notify.recipients.schemas import MAX_ATTRIBUTE_BYTES
 
 MAX_ADDRESS_LENGTH = 2048
+STILL_SUPPRESSED = "The row's suppression counts all the same."
 PROFILE_FIELDS = ("name", "email", "phone", "avatar_url", "locale", "timezone", "country", "region")
 
 _CLEANERS: dict[str, Callable[[str], Any]] = {
@@ -37,27 +40,10 @@ _CLEANERS: dict[str, Callable[[str], Any]] = {
 }
 # A person may really be called None, and a missing id is refused rather than passed over.
 _TAKEN_LITERALLY = frozenset({"id", "name", "first_name", "last_name"})
-_REASONS = {
-    **{reason.value: reason for reason in SuppressionReason},
-    **dict.fromkeys(("unsubscribed", "退订", "已退订"), SuppressionReason.UNSUBSCRIBE),
-    **dict.fromkeys(("bounced", "cleaned", "hard bounce"), SuppressionReason.BOUNCE),
-    **dict.fromkeys(("complained", "spam"), SuppressionReason.COMPLAINT),
-    **dict.fromkeys(("blocklisted", "blacklisted"), SuppressionReason.MANUAL),
-}
-_SUPPRESSING_STATUSES = frozenset(
-    {
-        "unsubscribed",
-        "退订",
-        "已退订",
-        "bounced",
-        "cleaned",
-        "complained",
-        "blocklisted",
-        "blacklisted",
-    }
-)
-_STILL_SUBSCRIBED = frozenset({"subscribed", "enabled", "confirmed", "active"})
+_TELLS_WHO_LEFT = ("status", "unsubscribed_at", "bounced_at")
 _SUM_LINE = re.compile(r"((grand |sub)?totals?|sum|count|合计|总计)\b", re.IGNORECASE)
+# Mailchimp writes a latitude as '-33.7, so that no spreadsheet takes it for a formula.
+_NUMBER_KEPT_AS_TEXT = re.compile(r"'[-+]?[0-9][0-9.]*")
 _HAN_OR_HANGUL = re.compile(r"[\u3400-\u9fff\uac00-\ud7a3]+")
 
 
@@ -89,6 +75,13 @@ class Unwanted:
     reason: SuppressionReason
 
 
+@dataclass(frozen=True, slots=True)
+class BadRowOfLeaver(BadRow):
+    """A bad phone number or time zone must not get mail sent to someone who has left."""
+
+    leaver: Person
+
+
 class _Refusal(Exception):
     def __init__(self, column: str | None, message: str) -> None:
         self.column, self.message = column, message
@@ -105,7 +98,21 @@ def read_rows(
         try:
             yield read(*record, options.country)
         except _Refusal as refusal:
-            yield BadRow(record[0], refusal.column, refusal.message)
+            place = record[0], refusal.column
+            if read is _person and (leaver := _leaver(*record)):
+                yield BadRowOfLeaver(*place, f"{refusal.message} {STILL_SUPPRESSED}", leaver)
+            else:
+                yield BadRow(*place, refusal.message)
+
+
+def _leaver(row: int, layout: Layout, cells: Sequence[Any]) -> Person | None:
+    """What a rejected row still says clearly: that someone is not to be written to."""
+    for key in ("email", "id"):
+        fields = {f: index for f, index in layout.fields.items() if f in (key, *_TELLS_WHO_LEFT)}
+        with suppress(_Refusal):
+            person = _person(row, replace(layout, fields=fields, attributes=()), cells, None)
+            return person if person.suppression else None
+    return None
 
 
 def _person(row: int, layout: Layout, cells: Sequence[Any], country: str | None) -> Person:
@@ -117,9 +124,9 @@ def _person(row: int, layout: Layout, cells: Sequence[Any], country: str | None)
         values.setdefault("name", joined[: clean.MAX_LABEL_LENGTH])
 
     status = values.pop("status", "")
-    if status.lower() in _SUPPRESSING_STATUSES:
-        values["suppression"] = _REASONS[status.lower()]
-    elif status.lower() == "disabled":
+    if status and (reason := suppression_for(status)):
+        values["suppression"] = reason
+    elif status and is_disabled(status):
         values.setdefault("active", False)
     if values.pop("unsubscribed_at", None):
         values["suppression"] = SuppressionReason.UNSUBSCRIBE
@@ -153,13 +160,13 @@ def _unwanted(row: int, layout: Layout, cells: Sequence[Any], country: str | Non
         addresses.append(_channel_and_address(layout, values, country))
     if not addresses:
         raise _Refusal(None, "The row has no address.")
-    word = values.get("reason", "bounce" if "bounced_at" in values else "").lower()
-    if word in _STILL_SUBSCRIBED:
+    word = values.get("reason", "bounce" if "bounced_at" in values else "")
+    if is_subscribed(word):
         raise _Refusal(
             layout.header_of("reason"),
             f"{quoted(word)} is no reason to suppress. Import a mixed list as recipients.",
         )
-    return Unwanted(row, addresses, _REASONS.get(word, SuppressionReason.MANUAL))
+    return Unwanted(row, addresses, reason_named(word))
 
 
 def _channel_and_address(
@@ -233,7 +240,9 @@ def _attributes(layout: Layout, cells: Sequence[Any], found: dict[str, Any]) -> 
                 value = value.strip()
                 if not value.isprintable() or "\ufffd" in value:
                     _check_text(value)
-                if value.startswith("{") or name == "attributes":
+                if value.startswith("'") and _NUMBER_KEPT_AS_TEXT.fullmatch(value):
+                    value = value[1:]
+                elif value.startswith("{") or name == "attributes":
                     value = _json_object(value, required=name == "attributes")
             if isinstance(value, dict | list):
                 check_plain_data(value, (name,))

@@ -4,7 +4,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
 from typing import BinaryIO
@@ -170,7 +170,7 @@ def _batches(rows: Iterable[Person | Unwanted | BadRow]) -> Iterator[_Batch]:
 def _commit(job: Import, options: ImportOptions, batch: _Batch, file: BinaryIO) -> None:
     _renew_lease(job)  # Also locks the job, so that it cannot be taken over or cancelled midway.
     job.rows_read += len(batch.good) + len(batch.bad)
-    result = write_batch(job.app, batch.good, options)
+    result = write_batch(job.app, batch.good, batch.bad, options)
     batch.bad = sorted(batch.bad + result.refused, key=lambda bad: bad.row)
 
     job.bytes_read = file.tell()
@@ -179,7 +179,8 @@ def _commit(job: Import, options: ImportOptions, batch: _Batch, file: BinaryIO) 
     job.unchanged += result.unchanged
     job.suppressed += result.suppressed
     job.rejected += len(batch.bad)
-    job.errors += map(asdict, batch.bad[: MAX_KEPT_ERRORS - len(job.errors)])
+    kept = batch.bad[: MAX_KEPT_ERRORS - len(job.errors)]
+    job.errors += [{"row": bad.row, "column": bad.column, "message": bad.message} for bad in kept]
     job.tries_without_progress, job.error_message = 0, ""
     job.due_at = Now() + LEASE
     job.save()

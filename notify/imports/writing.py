@@ -14,7 +14,7 @@ from core.sql import Queries, as_json
 from core.vocabulary import Channel
 from notify.imports.options import ImportOptions
 from notify.imports.problems import BadRow, quoted
-from notify.imports.rows import PROFILE_FIELDS, Person, Unwanted
+from notify.imports.rows import PROFILE_FIELDS, BadRowOfLeaver, Person, Unwanted
 from notify.preferences.topics import topics_named
 
 queries = Queries(__file__)
@@ -33,14 +33,19 @@ class BatchResult:
 
 
 @transaction.atomic
-def write_batch(app: App, rows: Sequence[Person | Unwanted], options: ImportOptions) -> BatchResult:
+def write_batch(
+    app: App, rows: Sequence[Person | Unwanted], rejected: Sequence[BadRow], options: ImportOptions
+) -> BatchResult:
     result = BatchResult()
-    people = _identify(app, [row for row in rows if isinstance(row, Person)], result.refused)
+    given = [row for row in rows if isinstance(row, Person)]
+    people = _identify(app, given, result.refused)
     unwanted = [row for row in rows if isinstance(row, Unwanted)]
     if people:
         _write_people(app, _merged(people), options.topic, result)
         result.unchanged = len(people) - result.created - result.updated
-        unwanted += _leavers(app, [person for person in people if person.suppression])
+    leavers = [person for person in given if person.suppression]
+    leavers += [row.leaver for row in rejected if isinstance(row, BadRowOfLeaver)]
+    unwanted += _leavers(app, leavers)
     result.suppressed = _suppress(app, unwanted)
     if options.dry_run:  # Taking it back gives exactly the counts that a real run would.
         transaction.set_rollback(True)
@@ -118,7 +123,7 @@ def _leavers(app: App, people: list[Person]) -> list[Unwanted]:
     }
     leavers = []
     for person in people:
-        email, phone = (person.email, "") if person.email else stored[person.id]
+        email, phone = (person.email, "") if person.email else stored.get(person.id, ("", ""))
         if person.suppression and (email or phone):
             address = (Channel.EMAIL, email) if email else (Channel.SMS, phone)
             leavers.append(Unwanted(person.row, [address], person.suppression))

@@ -113,6 +113,27 @@ def test_a_status_suppresses_the_stored_address_where_the_row_has_none(import_fi
     ]
 
 
+def test_a_rejected_row_still_suppresses_the_one_who_left(import_file, make_recipient):
+    make_recipient("ada", email="ada@example.com")
+    for twin in ("one", "two"):
+        make_recipient(twin, email="twins@example.com")
+    job = import_file(
+        "id,email,phone,status\n"
+        "ada,,call me,bounced\n"
+        ",bob@example.com,555,unsubscribed\n"
+        ",twins@example.com,,unsubscribed\n"
+        "nobody,,555,unsubscribed\n"
+        ",cy@example.com,555,subscribed\n"
+    )
+    assert counts(job) == {"rejected": 5, "suppressed": 3}
+    assert "suppression counts" in job["errors"][0]["message"]
+    assert set(Suppression.objects.values_list("address", "reason")) == {
+        ("ada@example.com", "bounce"),
+        ("bob@example.com", "unsubscribe"),
+        ("twins@example.com", "unsubscribe"),
+    }
+
+
 def test_a_suppression_list_makes_no_recipients(import_file):
     content = "address,reason\na@example.com,bounced\n+14155552671,stop\nb@example.com,\nc@,\n"
     job = import_file(content, kind="suppressions")

@@ -187,23 +187,44 @@ def test_a_listmonk_export_imports_as_it_is():
     assert (ada.get("suppression"), bob["suppression"]) == (None, "manual")
 
 
-def test_a_mailchimp_export_imports_as_it_is():
-    content = (
+@pytest.mark.parametrize("spell", [str, str.lower])
+def test_a_mailchimp_export_imports_as_it_is(spell):
+    header = (
         '"Email Address","First Name","Last Name",Address,"Phone Number",MEMBER_RATING,TIMEZONE,CC,'
-        'UNSUB_TIME\nada@example.com,Ada,Lovelace,"1 Main St",415-555-2671,2,america/new_york,us,'
-        '"2030-01-31 09:00:00"\n'
+        "LONGITUDE,UNSUB_TIME"
     )
-    assert people(content) == [
+    row = (
+        'ada@example.com,Ada,Lovelace,"1 Main St",415-555-2671,2,america/new_york,us,'
+        "'-84.3,2030-01-31 09:00:00"
+    )
+    assert people(f"{spell(header)}\n{row}\n", country="CN") == [
         {
             "email": "ada@example.com",
             "name": "Ada Lovelace",
             "phone": "+14155552671",
             "timezone": "America/New_York",
             "country": "US",
-            "attributes": {"address": "1 Main St", "member_rating": "2"},
+            "attributes": {"address": "1 Main St", "member_rating": "2", "longitude": "-84.3"},
             "suppression": "unsubscribe",
         }
     ]
+
+
+@pytest.mark.parametrize(
+    ("status", "suppression"),
+    [
+        ("Unsubscribed.", "unsubscribe"),
+        ("ＵＮＳＵＢＳＣＲＩＢＥＤ", "unsubscribe"),
+        ("Opted out", "unsubscribe"),
+        ("hard_bounce", "bounce"),
+        ("Block-listed", "manual"),
+        ("Not unsubscribed", None),
+        ("manual", None),
+    ],
+)
+def test_a_status_is_understood_in_any_spelling(status, suppression):
+    (person,) = people(f"email,status\nada@example.com,{status}\n")
+    assert person.get("suppression") == suppression
 
 
 def test_a_novu_export_imports_as_it_is():
