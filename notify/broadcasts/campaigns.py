@@ -145,7 +145,7 @@ class Campaign:
 
     def snapshot_for(self, variant: str, locale: str) -> Snapshot:
         choices = self._by_variant[variant]
-        wanted = self.instructions.locale or locale or self.plan.app.locale
+        wanted = self.instructions.locale or locale
         return choices[pick_locale(choices, wanted) or next(iter(choices))]
 
     def address(

@@ -30,7 +30,8 @@ from outbox.wake import wake_after_commit
 
 def locked(job: Broadcast) -> Broadcast:
     """The job as it is now. Its header is locked first, as a notification's recall does."""
-    Notification.objects.select_for_update().values("pk").get(pk=job.notification_id)
+    # Weakly, since the batch in hand may be about to write a row that points at the header.
+    Notification.objects.select_for_update(no_key=True).values("pk").get(pk=job.notification_id)
     return Broadcast.objects.with_header().select_for_update(of=["self"]).get(pk=job.pk)
 
 

@@ -157,7 +157,7 @@ def _on_attribute(path: list[str], op: str, values: list[Any]) -> Q:
     if texts := [value for value in values if isinstance(value, str)]:
         found |= _compare_text(text, op, texts)
         if op not in _ORDER:
-            found |= Q(_list_holds(Func(*steps, function="jsonb_extract_path"), texts))
+            found |= _list_holds(Func(*steps, function="jsonb_extract_path"), texts)
     if flags := [str(value).lower() for value in values if isinstance(value, bool)]:
         found |= Q(lookups.In(Lower(text), flags))
     if numbers := [Decimal(str(value)) for value in values if type(value) in (int, float)]:
@@ -169,9 +169,11 @@ def _on_attribute(path: list[str], op: str, values: list[Any]) -> Q:
     return Q(Coalesce(found, False, output_field=models.BooleanField()))
 
 
-def _list_holds(stored: Func, texts: list[str]) -> Func:
+def _list_holds(stored: Func, texts: list[str]) -> Q:
     wanted = Value(texts, ArrayField(models.TextField()))
-    return Func(stored, wanted, function="jsonb_exists_any", output_field=models.BooleanField())
+    holds = Func(stored, wanted, function="jsonb_exists_any", output_field=models.BooleanField())
+    kind = Func(stored, function="jsonb_typeof", output_field=models.TextField())
+    return Q(holds, lookups.Exact(kind, "array"))  # Of an object, it would look at the keys.
 
 
 def _compare_text(stored: Any, op: str, texts: list[str]) -> Q:

@@ -66,6 +66,7 @@ FILTERS = [
     (where("attributes.vip", "eq", True), "ada bob"),
     (where("attributes.tags", "eq", "b"), "ada"),
     (where("attributes.home.zip", "eq", "01"), "ada"),
+    (where("attributes.home", "eq", "zip"), ""),
     (where("attributes.since", "lt", "2030-03-01"), "bob"),
     (where("attributes.%s') --", "eq", "%(x)s'"), ""),
     (where("email", "eq", "ada@X.org"), "ada"),

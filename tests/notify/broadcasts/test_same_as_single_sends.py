@@ -30,7 +30,7 @@ CHOICES = [
 people = st.lists(
     st.fixed_dictionaries(
         {
-            "locale": st.sampled_from(["", "zh-CN", "fr"]),
+            "locale": st.sampled_from(["", "en-GB", "zh-CN", "fr"]),
             "timezone": st.sampled_from(["", "Asia/Tokyo"]),
             "active": st.sampled_from([True, True, True, False]),
             "has_email": st.sampled_from([True, True, False]),
@@ -45,7 +45,7 @@ people = st.lists(
 requests = st.tuples(
     st.sampled_from([{"content": {"title": "Hi"}}, {"template": "same"}, {"template": "own"}]),
     st.sampled_from([None, ["in_app"], ["email"], ["email", "sms", "push"]]),
-    st.sampled_from([{}, {}, {"mandatory": True}, {"priority": "urgent"}, {"locale": "zh"}]),
+    st.sampled_from([{}, {}, {"mandatory": True}, {"priority": "urgent"}, {"locale": "en"}]),
     st.booleans(),
 ).map(lambda t: {**t[0], "channels": t[1], **t[2], "inbox": t[3] or t[1] == ["in_app"]})
 
@@ -87,7 +87,7 @@ def catalogue(api, make_template):
     api.post("/types", kind, expect=201)
     for code, name in (("same", ""), ("own", "{{ recipient.id }}")):
         locales = {"en": {"title": f"Hi {name}"}, "zh": {"title": f"你好 {name}"}}
-        make_template(code, locales=locales, default_locale="en")
+        make_template(code, locales=locales, default_locale="zh")  # Not the app's.
 
 
 @settings(max_examples=12, suppress_health_check=list(HealthCheck), deadline=None)
@@ -113,3 +113,12 @@ def test_both_ways_give_the_same_rows(app, api, catalogue, broadcast, deliver, w
         assert rows_after(lambda: broadcast(batch_size=3, **fields)) == singly
         assert singly or not any(each["active"] for each in wanted)
         transaction.set_rollback(True)
+
+
+@pytest.mark.parametrize("template", ["same", "own"])
+def test_someone_with_no_locale_gets_the_templates_default(
+    catalogue, make_people, broadcast, template
+):
+    make_people(1)
+    broadcast(template=template)
+    assert InboxMessage.objects.get().snapshot.locale == "zh"
