@@ -16,6 +16,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    WithJsonSchema,
 )
 
 from core.errors import Invalid
@@ -125,14 +126,17 @@ def check_timezone(name: str) -> str:
 
 Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.:-]*$", max_length=100)]
 Label = Annotated[str, Field(max_length=255)]
+_IdText = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
 ExternalId = Annotated[
-    str,
-    Field(min_length=1, max_length=MAX_ID_LENGTH),
-    BeforeValidator(_whole_number_as_text, json_schema_input_type=str | int),
+    _IdText, BeforeValidator(_whole_number_as_text, json_schema_input_type=_IdText | int)
 ]
 Timestamp = Annotated[AwareDatetime, BeforeValidator(_refuse_numbers), AfterValidator(_in_utc)]
-Locale = Annotated[str, AfterValidator(normalize_locale)]
-Timezone = Annotated[str, AfterValidator(check_timezone)]
+Locale = Annotated[
+    str,
+    AfterValidator(normalize_locale),
+    WithJsonSchema({"type": "string", "pattern": f"^{_LOCALE.pattern}$"}),
+]
+Timezone = Annotated[str, AfterValidator(check_timezone), Field(examples=["Europe/Berlin"])]
 Country = Annotated[str, Field(pattern=r"^[A-Za-z]{2}$"), AfterValidator(str.upper)]
 JsonObject = dict[str, Any]
 

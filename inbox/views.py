@@ -1,10 +1,7 @@
-from typing import Any
-
 from django.http import HttpResponseBase
 
-from core.api.openapi import OperationSchema
 from core.api.views import RecipientView, operation
-from core.errors import Unavailable
+from core.errors import BusinessError, Unavailable
 from core.paging import Page
 from core.vocabulary import Scope
 from inbox import marking, reading, tencent_im
@@ -63,17 +60,9 @@ class MessagesReadAll(RecipientView):
         return MessagesUpdated(updated=count)
 
 
-class EventStreamSchema(OperationSchema):
-    def _reply(self, result: Any) -> dict[str, Any]:
-        content = {"text/event-stream": {"schema": {"type": "string"}}}
-        return {"description": "An endless stream of events.", "content": content}
-
-
 class MessageStream(RecipientView):
     # Here for the OpenAPI schema: the ASGI router gives this path to `inbox.stream`.
-    schema = EventStreamSchema()
-
-    @operation(Scope.READ)
+    @operation(Scope.READ, streams={"text/event-stream": str})
     def get(self, query: StreamQuery) -> HttpResponseBase:
         """Follow the inbox, as the server-sent events `message`, `changed` and `unread`."""
         raise Unavailable("A WSGI server cannot serve the stream. Run `notify web`.")
@@ -127,14 +116,14 @@ class MessageSnooze(RecipientView):
 
 
 class UserSigDetail(RecipientView):
-    @operation(Scope.READ)
+    @operation(Scope.READ, raises=[BusinessError])
     def get(self) -> UserSig:
         """Sign the recipient's login for Tencent IM."""
         return tencent_im.issue_user_sig(self.app, self.recipient_id)
 
 
 class ProfileBatch(RecipientView):
-    @operation(Scope.READ)
+    @operation(Scope.READ, raises=[BusinessError])
     def get(self, query: ProfilesQuery) -> Profiles:
         """Get the display profiles of other recipients."""
         return tencent_im.find_profiles(self.app, query.user_ids)

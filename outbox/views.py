@@ -101,9 +101,16 @@ class DeadDelete(ApiView):
 
 
 class DeadExport(ApiView):
-    @operation(Scope.READ)
+    @operation(
+        Scope.READ,
+        streams={"application/json": list[schemas.EntryOut], "text/csv": str},
+        headers={
+            "X-Total-Records": "How many entries the file holds.",
+            "X-Truncated": "Present when `limit` cut the file.",
+        },
+    )
     def get(self, query: schemas.ExportQuery) -> StreamingHttpResponse:
-        """Download dead letters. `X-Truncated` says that `limit` cut the file."""
+        """Download dead letters."""
         return export_dead(self.app, query)
 
 

@@ -1,133 +1,209 @@
-"""Teaches drf-spectacular to read `@operation` methods."""
+"""Teaches drf-spectacular to read `@operation` methods, and the `examples.yaml` beside them."""
 
+import inspect
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, reduce
+from operator import or_
+from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Union, get_args, get_origin
 
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
+import yaml
+from django.http import HttpResponseBase
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.plumbing import ResolvedComponent
-from pydantic import BaseModel, TypeAdapter
 
+from core import errors
 from core.api.failures import Error
-from core.api.views import Operation, RecipientView, Reply
+from core.api.json_schemas import REFERENCE, Shape, describe, query_parameters
+from core.api.views import MAX_IDEMPOTENCY_KEY, Operation, RecipientView, Reply
 
-ERROR_STATUSES = {
-    400: "The request is not valid; `details` names the fields.",
-    401: "The credential is missing or not valid.",
-    403: "The key lacks the scope.",
-    404: "It does not exist, or belongs to someone else.",
-    429: "Too many requests; see `Retry-After`.",
-    503: "The database cannot be reached.",
+PREFIX = "/api/v1"
+JSON = "application/json"
+
+SUCCESSES = {200: "Done.", 201: "Created.", 202: "Accepted.", 204: "Done."}
+FAILURES = {
+    400: ("Invalid", "The request is not valid. `details` names the fields."),
+    401: ("Unauthenticated", "The credential is missing or not valid."),
+    403: ("PermissionDenied", "The key lacks the scope."),
+    404: ("NotFound", "It does not exist, or belongs to someone else."),
+    409: ("Conflict", "It conflicts with what is stored."),
+    413: ("PayloadTooLarge", "The body is too large."),
+    422: ("Unprocessable", "It is well-formed, but cannot be carried out."),
+    429: ("RateLimited", "Too many requests."),
+    500: ("InternalError", "Something went wrong in Notify."),
+    503: ("Unavailable", "Notify cannot answer now. Try again shortly."),
 }
-WRITE_ERROR_STATUSES = {
-    409: "It conflicts with what is stored.",
-    413: "The body is too large.",
-    422: "It is well-formed, but cannot be carried out.",
+FAILURES_OF_ANY_CALL = {400, 401, 403, 429, 500, 503}
+FAILURE_HEADERS = {429: {"Retry-After": {"required": True, "schema": {"type": "integer"}}}}
+
+SECURITY_SCHEMES = {
+    "ApiKey": {"type": "http", "scheme": "bearer", "description": "An API key."},
+    "Recipient": {
+        "type": "http",
+        "scheme": "bearer",
+        "description": "A recipient token, or an API key together with `X-Recipient`.",
+    },
 }
-
-
-class ApiKeyScheme(OpenApiAuthenticationExtension):
-    target_class = "core.api.authentication.ApiKeyAuthentication"
-    name = "ApiKey"
-
-    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, Any]:
-        return {"type": "http", "scheme": "bearer", "description": "An API key."}
-
-
-class RecipientScheme(OpenApiAuthenticationExtension):
-    target_class = "core.api.authentication.RecipientAuthentication"
-    name = "Recipient"
-
-    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, Any]:
-        description = "A recipient token, or an API key together with `X-Recipient`."
-        return {"type": "http", "scheme": "bearer", "description": description}
 
 
 class OperationSchema(AutoSchema):
-    @property
-    def declared(self) -> Operation:
-        operation: Operation = getattr(self.view, self.method.lower()).operation
-        return operation
-
-    def get_description(self) -> str:
-        return f"{super().get_description()}\n\nScope: `{self.declared.scope}`.".strip()
-
-    def get_operation_id(self) -> str:
-        words = re.findall(r"[a-z]+", re.sub(r"{[^}]*}", "one", self.path.removeprefix("/api/v1")))
-        return "_".join([self.method.lower(), *words])
-
-    def _get_parameters(self) -> list[dict[str, Any]]:
-        parameters = [
-            {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
-            for name in re.findall(r"{(\w+)}", self.path)
-        ]
-        if query := self.declared.query:
-            schema = self._describe(query, "validation")
-            for name, field in schema["properties"].items():
-                required = name in schema.get("required", ())
-                parameters.append(
-                    {"name": name, "in": "query", "required": required, "schema": _not_null(field)}
-                )
-        if self.declared.idempotent:
-            parameters.append(_header("Idempotency-Key", "A repeat answers 200 and sends nothing."))
-        if isinstance(self.view, RecipientView):
-            parameters.append(_header("X-Recipient", "With an API key: the id, percent-encoded."))
-        return parameters
-
-    def _get_request_body(self, direction: str = "request") -> dict[str, Any] | None:
-        if form := self.declared.form:
-            described = self._json(form, "validation")["application/json"]
-            return {"required": True, "content": {"multipart/form-data": described}}
-        if not (body := self.declared.body):
+    def get_operation(
+        self, path: str, path_regex: str, path_prefix: str, method: str, registry: Any
+    ) -> dict[str, Any] | None:
+        if not path.startswith(PREFIX):
             return None
-        required = any(field.is_required() for field in body.model_fields.values())
-        return {"required": required, "content": self._json(body, "validation")}
-
-    def _get_response_bodies(self, direction: str = "response") -> dict[str, Any]:
-        declared = self.declared
-        replies = {declared.status: declared.result, **declared.other_replies}
-        if declared.idempotent:
-            replies.setdefault(200, declared.result)
-        responses = {str(status): self._reply(result) for status, result in replies.items()}
-        errors = ERROR_STATUSES | (WRITE_ERROR_STATUSES if self.method != "GET" else {})
-        for status, description in sorted(errors.items()):
-            responses[str(status)] = {"description": description, "content": self._json(Error)}
-        return responses
-
-    def _reply(self, result: Any) -> dict[str, Any]:
-        if result is type(None):
-            return {"description": "Done."}
-        choices = get_args(result) if isinstance(result, UnionType) or get_origin(result) else ()
-        bodies = [get_args(c)[0] if get_origin(c) is Reply else c for c in choices or (result,)]
-        models = [body for body in bodies if isinstance(body, type) and issubclass(body, BaseModel)]
-        content = self._json(models[0]) if models else {}
-        if len(models) < len(bodies):
-            content = {"application/json": {}, "text/csv": {}} | content
-        return {"description": "Done.", "content": content}
-
-    def _json(
-        self, model: type[BaseModel], mode: Literal["validation", "serialization"] = "serialization"
-    ) -> dict[str, Any]:
-        schema = self._describe(list[model], mode)["items"]  # type: ignore[valid-type]
-        return {"application/json": {"schema": schema}}
-
-    def _describe(self, kind: Any, mode: Literal["validation", "serialization"]) -> dict[str, Any]:
-        """The JSON Schema of `kind`, with the models inside it registered as components."""
-        template = "#/components/schemas/{model}"
-        schema = TypeAdapter(kind).json_schema(ref_template=template, mode=mode)
-        for name, definition in schema.pop("$defs", {}).items():
-            component = ResolvedComponent(name, ResolvedComponent.SCHEMA, definition, name)
-            self.registry.register_on_missing(component)
-        return schema
+        handler = getattr(self.view, method.lower())
+        declared: Operation = handler.operation
+        route = path.removeprefix(PREFIX)
+        words = re.findall(r"[a-z]+", re.sub(r"{\w+}", "one", route))
+        is_personal = isinstance(self.view, RecipientView)
+        example = _examples_beside(inspect.unwrap(handler)).get(f"{method} {route}", {})
+        summary, _, more = (inspect.getdoc(handler) or "").partition("\n\n")
+        described = {
+            "operationId": "_".join([method.lower(), *words]),
+            "tags": [re.split("[/:]", route)[1]],
+            "summary": " ".join(summary.split()),
+            "description": f"{more}\n\nScope: `{declared.scope}`.".strip(),
+            "security": [{"Recipient" if is_personal else "ApiKey": []}],
+            "parameters": list(_parameters(route, declared, is_personal)),
+            "requestBody": _request_body(declared, example.get("request")),
+            "responses": _responses(method, route, declared, example.get("response")),
+        }
+        return {name: value for name, value in described.items() if value}
 
 
-def _header(name: str, description: str) -> dict[str, Any]:
-    schema = {"type": "string", "minLength": 1, "maxLength": 255}
-    return {"name": name, "in": "header", "description": description, "schema": schema}
+def add_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """The post-processing hook: adds what operations share, and resolves each `Shape`."""
+    result["components"] = {"securitySchemes": SECURITY_SCHEMES, "responses": _failures()}
+    places = list(_shapes_in(result))
+    schemas, named = describe(dict.fromkeys(shape for _, _, shape in places))
+    for holder, key, shape in places:
+        holder[key] = schemas[shape]
+    named["Error"]["properties"]["code"]["enum"] = [kind.code for kind in _error_classes()]
+    for name in _bodies_of_changes(result["paths"]):
+        for field in named[name]["properties"].values():
+            field.pop("default", None)  # A field that is left out is kept.
+    result["components"]["schemas"] = named
+    return result
 
 
-def _not_null(schema: dict[str, Any]) -> dict[str, Any]:
-    """A query string has no null: an optional parameter is simply left out."""
-    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
-    return choices[0] if len(choices) == 1 else schema
+def _parameters(route: str, declared: Operation, is_personal: bool) -> Iterator[dict[str, Any]]:
+    text = {"type": "string", "minLength": 1}
+    for name in re.findall(r"{(\w+)}", route):
+        yield {"name": name, "in": "path", "required": True, "schema": text}
+    if declared.query:
+        yield from query_parameters(declared.query)
+    if declared.idempotent:
+        yield {
+            "name": "Idempotency-Key",
+            "in": "header",
+            "description": "A repeat answers 200 with the first result, and sends nothing.",
+            "schema": text | {"maxLength": MAX_IDEMPOTENCY_KEY},
+        }
+    if is_personal:
+        yield {
+            "name": "X-Recipient",
+            "in": "header",
+            "description": "With an API key: the recipient's id, percent-encoded.",
+            "schema": {"type": "string"},
+        }
+
+
+def _request_body(declared: Operation, example: Any) -> dict[str, Any] | None:
+    if not (body := declared.form or declared.body):
+        return None
+    media_type = "multipart/form-data" if declared.form else JSON
+    return {
+        "required": any(field.is_required() for field in body.model_fields.values()),
+        "content": {media_type: _media(Shape(body, "validation"), example)},
+    }
+
+
+def _responses(method: str, route: str, declared: Operation, example: Any) -> dict[str, Any]:
+    # A result's annotation also names the bodies of its other statuses; the first is the usual.
+    usual = _success(declared.status, next(_json_bodies(declared.result), type(None)), example)
+    for media_type, kind in declared.streams.items():
+        usual.setdefault("content", {})[media_type] = _media(Shape(kind))
+    for name, description in declared.headers.items():
+        header = {"description": description, "schema": {"type": "string"}}
+        usual.setdefault("headers", {})[name] = header
+    responses = {200: usual} if declared.idempotent else {}
+    responses[declared.status] = usual
+    for status, result in declared.other_replies.items():
+        responses[status] = _success(status, result)
+    failures = FAILURES_OF_ANY_CALL | {kind.status for kind in declared.raises}
+    if "{" in route:
+        failures.add(404)
+    if method != "GET":
+        failures |= {404, 409, 413, 422}
+    for status in failures:
+        responses[status] = {"$ref": f"#/components/responses/{FAILURES[status][0]}"}
+    return {str(status): responses[status] for status in sorted(responses)}
+
+
+def _success(status: int, result: Any, example: Any = None) -> dict[str, Any]:
+    response: dict[str, Any] = {"description": SUCCESSES[status]}
+    if bodies := list(dict.fromkeys(_json_bodies(result))):
+        response["content"] = {JSON: _media(Shape(reduce(or_, bodies)), example)}
+    return response
+
+
+def _json_bodies(result: Any) -> Iterator[Any]:
+    if get_origin(result) in (Union, UnionType, Reply):
+        for choice in get_args(result):
+            yield from _json_bodies(choice)
+    elif not issubclass(result, (type(None), HttpResponseBase)):
+        yield result
+
+
+def _media(shape: Shape, example: Any = None) -> dict[str, Any]:
+    return {"schema": shape} | ({} if example is None else {"example": example})
+
+
+def _failures() -> dict[str, Any]:
+    responses = {}
+    for status, (name, description) in FAILURES.items():
+        kinds = [kind for kind in _error_classes() if kind.status == status]
+        codes = ", ".join(f"`{kind.code}`" for kind in kinds)
+        example = _examples_beside(add_components)[kinds[0].code]
+        responses[name] = {
+            "description": f"{description} Codes: {codes}.",
+            "content": {JSON: _media(Shape(Error), {"code": kinds[0].code} | example)},
+        }
+        if headers := FAILURE_HEADERS.get(status):
+            responses[name]["headers"] = headers
+    return responses
+
+
+def _error_classes() -> list[type[errors.NotifyError]]:
+    classes = filter(inspect.isclass, vars(errors).values())
+    return [kind for kind in classes if issubclass(kind, errors.NotifyError)]
+
+
+def _shapes_in(node: Any) -> Iterator[tuple[dict[str, Any], str, Shape]]:
+    for key, value in node.items():
+        if isinstance(value, Shape):
+            yield node, key, value
+        elif isinstance(value, dict):
+            yield from _shapes_in(value)
+
+
+def _bodies_of_changes(paths: dict[str, Any]) -> list[str]:
+    """The schemas that only PATCH and PUT take."""
+    methods = defaultdict(set)
+    for operations in paths.values():
+        for method, described in operations.items():
+            for media in described.get("requestBody", {}).get("content", {}).values():
+                methods[media["schema"]["$ref"].removeprefix(REFERENCE)].add(method)
+    return [name for name, used in methods.items() if used <= {"patch", "put"}]
+
+
+def _examples_beside(function: Any) -> dict[str, Any]:
+    return _read_examples(Path(inspect.getfile(function)).with_name("examples.yaml"))
+
+
+@cache
+def _read_examples(path: Path) -> dict[str, Any]:
+    return yaml.safe_load(path.read_bytes()) if path.exists() else {}

@@ -8,7 +8,7 @@ The annotations of `body`, `query` and the result drive both validation and the 
 Path parameters arrive by name, and `self.app` is the caller's app.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Generic, TypeVar, cast, get_type_hints
@@ -24,7 +24,7 @@ from rest_framework.views import APIView
 from core import audit
 from core.api.authentication import ApiKeyAuthentication, RecipientAuthentication
 from core.api.failures import as_notify_error, error_response
-from core.errors import Invalid, PayloadTooLarge
+from core.errors import Invalid, NotifyError, PayloadTooLarge
 from core.keys import Caller
 from core.models import App
 from core.plain_data import check_plain_data, read_json
@@ -57,6 +57,9 @@ class Operation:
     idempotent: bool
     other_replies: Mapping[int, Any]
     form: type[BaseModel] | None
+    streams: Mapping[str, Any]
+    headers: Mapping[str, str]
+    raises: Sequence[type[NotifyError]]
 
 
 class NoQuery(Input):
@@ -70,11 +73,16 @@ def operation(
     idempotent: bool = False,
     other_replies: Mapping[int, Any] | None = None,
     form: type[BaseModel] | None = None,
+    streams: Mapping[str, Any] | None = None,
+    headers: Mapping[str, str] | None = None,
+    raises: Sequence[type[NotifyError]] = (),
 ) -> Callable[[Callable[..., Any]], Callable[..., HttpResponseBase]]:
     """Declare a view method. It returns a schema, a `Reply`, a Django response, or None for 204.
 
-    `idempotent` documents the `Idempotency-Key` header and its 200; `other_replies` any other
-    status, by schema; `form` a multipart body, which the method reads by itself.
+    The rest is for the OpenAPI document. `idempotent` adds the `Idempotency-Key` header and its
+    200; `other_replies` any other status, by schema; `form` a multipart body, which the method
+    reads by itself; `streams` and `headers` what a Django response holds, the first by media type;
+    and `raises` the errors of a GET that not every GET has.
     """
 
     def decorate(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:
@@ -88,6 +96,9 @@ def operation(
             idempotent=idempotent,
             other_replies=other_replies or {},
             form=form,
+            streams=streams or {},
+            headers=headers or {},
+            raises=raises,
         )
 
         @wraps(method)

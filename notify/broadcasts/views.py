@@ -70,7 +70,7 @@ class BroadcastDetail(BroadcastView):
 
 
 class BroadcastRecipients(BroadcastView):
-    @operation(Scope.READ)
+    @operation(Scope.READ, streams={"text/csv": str})
     def get(self, id: int, query: OutcomeQuery) -> Page[OutcomeOut] | StreamingHttpResponse:
         """What became of each recipient. `format=csv` downloads them all."""
         if query.format == "csv":

@@ -10,7 +10,7 @@ from core.lookups import find
 from core.models import Recipient
 from core.paging import Page, paginate
 from core.presence import set_presence
-from core.schemas import ExternalId, Input, Output, parse
+from core.schemas import ExternalId, Input, JsonObject, Output, parse
 from core.sql import time_limit
 from core.tokens import mint_token
 from core.vocabulary import Channel, Scope
@@ -37,7 +37,7 @@ MAX_PRESENCE_IDS = 10_000
 class RecipientList(ApiView):
     @operation(Scope.READ)
     def get(self, query: RecipientQuery) -> Page[RecipientOut]:
-        """`q` looks inside the id, name, email and phone."""
+        """List recipients. `q` looks inside the id, name, email and phone."""
         with time_limit(SEARCH_SECONDS):
             return paginate(matching(self.app, query), query, present)
 
@@ -50,6 +50,7 @@ class PersonView(ApiView):
 class RecipientDetail(PersonView):
     @operation(Scope.READ)
     def get(self, id: str) -> RecipientOut:
+        """Get a recipient."""
         return present([self.find(id)])[0]
 
     @operation(Scope.SEND)
@@ -68,7 +69,7 @@ class RecipientDetail(PersonView):
 
 
 class RecipientExport(PersonView):
-    @operation(Scope.READ)
+    @operation(Scope.READ, streams={"application/json": JsonObject})
     def get(self, id: str) -> StreamingHttpResponse:
         """All that is stored about the person, as one JSON object."""
         return StreamingHttpResponse(export(self.app, self.find(id)), "application/json")
@@ -113,6 +114,7 @@ class OwnDevices(RecipientView):
 
     @operation(Scope.SEND)
     def delete(self, body: DeviceIn) -> None:
+        """Stop push to this device."""
         drop_device(self.app, self.recipient_id, body.address)
 
 

@@ -183,13 +183,15 @@ class Sendable(Input):
         return self.model_dump(mode="json", exclude_defaults=True, include=set(only) or None)
 
 
+Targets = Annotated[list[Target], Field(min_length=1, max_length=MAX_TARGETS)]
+
+
 class SendRequest(Sendable):
     to: Annotated[
-        list[Target],
-        Field(min_length=1, max_length=MAX_TARGETS),
+        Targets,
         BeforeValidator(
             lambda to: to if isinstance(to, list) else [to],
-            json_schema_input_type=Target | list[Target],
+            json_schema_input_type=Target | Targets,
         ),
     ]
 
