@@ -8,7 +8,7 @@ from channels.models import CapturedMessage
 from core.loops import delete_in_batches
 
 
-@shared_task(queue="bulk")
+@shared_task
 def forget_old_captures() -> None:
     old = CapturedMessage.objects.filter(created_at__lt=Now() - timedelta(days=KEPT_DAYS))
     if delete_in_batches(old):

@@ -15,6 +15,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 environment = load_environment()
+schedule = beat_schedule(environment)
 
 _import_path = sys.path.copy()
 app = Celery("notify")
@@ -27,13 +28,15 @@ app.conf.update(
     broker_connection_max_retries=None,
     task_queues=[Queue(name) for name in ALL_QUEUES],
     task_default_queue=CONTROL_QUEUE,
+    # A tick that asks for its own next slice stays on its queue.
+    task_routes={task: {"queue": tick["options"]["queue"]} for task, tick in schedule.items()},
     task_ignore_result=True,
     worker_pool="threads",
     worker_prefetch_multiplier=1,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     beat_scheduler="config.scheduler:Scheduler",
-    beat_schedule=beat_schedule(environment),
+    beat_schedule=schedule,
 )
 app.set_default()
 app.autodiscover_tasks()

@@ -5,7 +5,7 @@ from core.loops import delete_in_batches
 from core.models import IdempotencyKey
 
 
-@shared_task(queue="bulk")
+@shared_task
 def forget_old_keys() -> None:
     if delete_in_batches(IdempotencyKey.objects.filter(expires_at__lte=Now())):
         forget_old_keys.delay()

@@ -11,7 +11,7 @@ from notify.broadcasts.waking import wake
 _fan_outs = BoundedSemaphore(2)
 
 
-@shared_task(queue="bulk")
+@shared_task
 def fan_out() -> None:
     if not _fan_outs.acquire(blocking=False):
         return
@@ -23,7 +23,7 @@ def fan_out() -> None:
         wake()
 
 
-@shared_task(queue="control")
+@shared_task
 def wake_due_broadcasts() -> None:
     if Broadcast.objects.due().exists():
         wake()

@@ -13,20 +13,20 @@ KEPT_FOR = timedelta(days=30)
 UPLOAD_TIME_LIMIT = timedelta(hours=6)
 
 
-@shared_task(queue="bulk")
+@shared_task
 def run_import(job_id: int) -> None:
     if run_slice(job_id):
         wake(job_id)
 
 
-@shared_task(queue="control")
+@shared_task
 def wake_due_imports() -> None:
     """Finds the jobs whose wake-up or worker was lost."""
     for job_id in due_imports().values_list("pk", flat=True):
         wake(job_id)
 
 
-@shared_task(queue="bulk")
+@shared_task
 def forget_old_imports() -> None:
     never_started = Q(finished_at=None, due_at=None, created_at__lt=Now() - UPLOAD_TIME_LIMIT)
     for job in Import.objects.filter(never_started | Q(finished_at__lt=Now() - KEPT_FOR)):
