@@ -1,7 +1,7 @@
 """An app's accounts, and the live provider behind each."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +13,7 @@ from channels.message import Part
 from channels.models import Account
 from channels.outcomes import AccountFault, Outcome
 from channels.provider import AccountInfo, Provider
-from channels.registry import UnknownProvider, provider_class
+from channels.registry import EVENTS_ONLY, UnknownProvider, provider_class
 from channels.sender import Sender
 from core.errors import Invalid
 from core.models import App
@@ -27,18 +27,27 @@ _live: dict[int, tuple[tuple[Any, ...], Sender]] = {}
 
 
 @per_revision
+def all_accounts_of(app: App) -> Sequence[Account]:
+    """Disabled ones and subscriptions' too: lowest rank first, then those without one by age."""
+    return tuple(Account.objects.filter(app=app).order_by("rank", "pk"))
+
+
+@per_revision
 def accounts_of(app: App) -> Mapping[str, Account]:
-    """By code, disabled ones included: lowest rank first, then those without one by age."""
-    accounts = Account.objects.filter(app=app).order_by("rank", "pk")
-    return {account.code: account for account in accounts}
+    """Those that carry messages, by code, in the same order."""
+    return {account.code: account for account in all_accounts_of(app) if not account.for_events}
 
 
-def check_config(provider: str, channel: str, config: Mapping[str, Any]) -> ProviderConfig:
+def check_config(
+    provider: str, channel: str, config: Mapping[str, Any], *, for_events: bool = False
+) -> ProviderConfig:
     """The provider's typed config. Raises `Invalid`, with the problems by field."""
     try:
         kind = provider_class(provider)
     except UnknownProvider as error:
         raise Invalid.field("provider", str(error)) from None
+    if provider in EVENTS_ONLY and not for_events:
+        raise Invalid.field("provider", f"{provider} carries events only; see /subscriptions.")
     if not kind.serves(channel):
         raise Invalid.field("channel", f"{provider} serves the {kind.channel} channel.")
     if kind.operator_only and provider not in settings.NOTIFY.unguarded_providers:
@@ -79,7 +88,9 @@ def new_sender(account: Account) -> Sender:
         hook_url=account.hook_url,
     )
     try:
-        config = check_config(account.provider, account.channel, account.config)
+        config = check_config(
+            account.provider, account.channel, account.config, for_events=account.for_events
+        )
     except Invalid as error:
         return Sender(_Unusable(_Problem(message=error.message), info))
     return Sender(provider_class(account.provider)(config, info))

@@ -28,6 +28,8 @@ class Account(AppSetting):
     concurrency = models.PositiveIntegerField(_("concurrency"), null=True, blank=True)
     on_unknown = models.CharField(_("on an unknown outcome"), choices=OnUnknown, blank=True)
     forward_url = models.CharField(_("forward URL"), max_length=2048, blank=True)
+    # It belongs to a subscription: no message goes through it, and lists of accounts leave it out.
+    for_events = models.BooleanField(db_default=False, default=False, editable=False)
     hook_token = models.CharField(max_length=64, default=new_secret, unique=True, editable=False)
     created_at = models.DateTimeField(_("created"), db_default=Now(), editable=False)
     updated_at = models.DateTimeField(_("updated"), db_default=Now(), editable=False)

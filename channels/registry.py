@@ -36,6 +36,7 @@ BUILT_IN = {
     "wechat": "channels.providers.wechat.provider:Wechat",
     "wecom": "channels.providers.chat.wecom:WeCom",
 }
+EVENTS_ONLY = {"kafka": "channels.providers.kafka:Kafka"}
 
 
 class UnknownProvider(ValueError):
@@ -45,11 +46,11 @@ class UnknownProvider(ValueError):
 @cache
 def _paths() -> dict[str, str]:
     installed = {entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}
-    return installed | BUILT_IN
+    return installed | BUILT_IN | EVENTS_ONLY
 
 
 def provider_names() -> list[str]:
-    return sorted(_paths())
+    return sorted(_paths().keys() - EVENTS_ONLY.keys())
 
 
 @cache

@@ -91,6 +91,12 @@ class Environment(BaseSettings):
     channel_event_retention_hours: float = Field(720, le=1_000_000, allow_inf_nan=False)
     channel_event_sweep_seconds: int = 3600
 
+    # Kafka
+    kafka_brokers: CommaList[str] = []
+    kafka_options: dict[str, str | bool | int | float] = Field({}, repr=False)
+    kafka_group_prefix: str = "notify."
+    kafka_topic_prefix: str = Field("", pattern=r"^([A-Za-z0-9._-]|\{app\})*$", max_length=100)
+
     # Observability
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     sentry_dsn: str = Field("", repr=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from channels.accounts import accounts_of, sender_for
+from channels.accounts import accounts_of, all_accounts_of, sender_for
 from channels.models import Account
 from core.models import App
 from core.revision import per_revision
@@ -16,7 +16,7 @@ FAILOVER_CHANNELS = (Channel.EMAIL, Channel.SMS)
 
 @per_revision
 def accounts_by_id(app: App) -> Mapping[int, Account]:
-    return {account.pk: account for account in accounts_of(app).values()}
+    return {account.pk: account for account in all_accounts_of(app)}
 
 
 @per_revision

@@ -46,6 +46,7 @@ class NewEvent:
     type: str
     data: Mapping[str, Any]
     recipient_id: int | None = None
+    due_at: datetime | None = None
 
 
 def enqueue(entries: Sequence[NewEntry]) -> list[int]:
@@ -116,6 +117,7 @@ def _place_event(event: NewEvent) -> tuple[LaneKey, Row]:
         "type": event.type,
         "durability": Durability.REQUIRED,
         "status": Status.PENDING,
+        "due_at": event.due_at,
     }
 
 

@@ -100,4 +100,5 @@ def _change(entry: Movable, move: Move) -> EntryChange:
         lane.channel,
         move.status,
         move.reason,
+        getattr(entry, "app", None),
     )

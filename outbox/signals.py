@@ -1,9 +1,11 @@
 """News from the outbox, sent once a batch inside the transaction that caused it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.dispatch import Signal
+
+from core.models import App
 
 entries_changed = Signal()  # changes: Sequence[EntryChange]
 account_state_changed = Signal()  # change: AccountStateChange
@@ -22,6 +24,8 @@ class EntryChange:
     channel: str
     status: str
     reason: str
+    # Where the mover had it at hand, which saves a receiver the query.
+    app: App | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

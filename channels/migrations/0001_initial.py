@@ -76,6 +76,10 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, max_length=2048, verbose_name="forward URL"),
                 ),
                 (
+                    "for_events",
+                    models.BooleanField(db_default=False, default=False, editable=False),
+                ),
+                (
                     "hook_token",
                     models.CharField(
                         default=core.models.app.new_secret,

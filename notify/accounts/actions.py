@@ -22,7 +22,7 @@ MAX_ACCOUNTS_PER_APP = 200
 
 
 def find_account(app: App, code: str) -> Account:
-    account = find(Account.objects.filter(app=app), code=code)
+    account = find(Account.objects.filter(app=app, for_events=False), code=code)
     account.app = app
     return account
 
@@ -39,7 +39,7 @@ def new_account(app: App, new: AccountIn, *, by_operator: bool) -> Account:
     """Checked, and not yet saved."""
     if new.channel == Channel.IN_APP:
         raise Invalid.field("channel", "The inbox needs no account.")
-    if Account.objects.filter(app=app).count() >= MAX_ACCOUNTS_PER_APP:
+    if Account.objects.filter(app=app, for_events=False).count() >= MAX_ACCOUNTS_PER_APP:
         raise Invalid.field("code", f"An app has at most {MAX_ACCOUNTS_PER_APP} accounts.")
     account = Account(app=app, code=new.code, channel=new.channel.value, provider=new.provider)
     account.config = merged_config(account, new.config, by_operator=by_operator)

@@ -46,6 +46,9 @@ class AccountAdmin(AppScopedAdmin):
     actions = ["pause_accounts", "resume_accounts"]
     change_form_outer_before_template = "admin/accounts/health.html"
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Account]:
+        return super().get_queryset(request).filter(for_events=False)
+
     @display(description=_("health"), label=COLOURS)
     def state(self, account: Account) -> tuple[str, Any]:
         state = _health(account).state

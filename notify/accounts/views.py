@@ -21,7 +21,7 @@ class AccountList(ApiView):
     @operation(Scope.READ)
     def get(self, query: AccountQuery) -> Page[AccountOut]:
         """List the app's accounts."""
-        accounts = Account.objects.filter(query.as_filter(), app=self.app)
+        accounts = Account.objects.filter(query.as_filter(), app=self.app, for_events=False)
         return paginate(accounts, query, partial(present, self.app))
 
     @operation(Scope.MANAGE, status=201)

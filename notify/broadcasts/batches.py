@@ -12,6 +12,7 @@ from core.sql import Queries, as_json, database_now
 from inbox.posting import post_to_audience
 from notify.broadcasts.campaigns import Campaign, Result
 from notify.broadcasts.models import Broadcast, Outcome
+from notify.broadcasts.signals import copied_to_inboxes
 from notify.broadcasts.walks import Absentee
 from notify.sending.dispatching import dispatch
 from notify.sending.drafts import DUPLICATE
@@ -50,6 +51,7 @@ def _copy_to_inboxes(job: Broadcast, campaign: Campaign, people: QuerySet[Recipi
     ]
     snapshot_id = Case(*chosen, default=default.pk, output_field=BigIntegerField())
     copies = post_to_audience(job.notification, people, snapshot_id)
+    copied_to_inboxes.send(Broadcast, app=campaign.plan.app, header=job.notification, people=people)
     _count_successes(job, Counter({default.variant: copies}))
 
 

@@ -17,6 +17,7 @@ from core.models import Notification
 from core.sql import database_now
 from inbox.models import InboxMessage
 from notify.broadcasts.models import FANNING_OUT, Broadcast, Outcome, Status
+from notify.broadcasts.signals import broadcast_cancelled
 from notify.broadcasts.waking import wake
 from notify.sending import amending
 from outbox.figures import counts_of
@@ -108,6 +109,7 @@ def cancel(job: Broadcast) -> Broadcast:
     job = _take(job, "cancel")
     change(job.notification, {"cancelled_at": database_now(), "paused_at": None})
     stop_entries([job.notification_id], Reason.CANCELLED)
+    broadcast_cancelled.send(Broadcast, app=job.app, header=job.notification)
     return change(job, {"status": Status.CANCELLED})
 
 

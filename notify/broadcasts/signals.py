@@ -7,6 +7,9 @@ from django.dispatch import Signal
 from core.models import App, Notification
 
 broadcast_completed = Signal()  # completion: Completion
+broadcast_cancelled = Signal()  # app: App, header: Notification
+# app: App, header: Notification, people: QuerySet[Recipient]. For a batch that needs no routing.
+copied_to_inboxes = Signal()
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from notify.preferences.hourly import Turn, over_limit
 from notify.preferences.rules import wishes_for
 from notify.recipients.addresses import addresses_of, may_have_addresses
 from notify.sending.routing import Addressee, Plan, route
+from notify.sending.signals import dispatched
 from outbox.enqueue import NewEntry, enqueue
 from outbox.states import Reason, Status
 from outbox.vocabulary import Source
@@ -28,6 +29,7 @@ def dispatch(
             if plan.inbox and to.person.pk
         ]
     )
+    dispatched.send(Plan, mailings=mailings)
     return list(zip(enqueue(entries), entries, strict=True))
 
 

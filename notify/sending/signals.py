@@ -3,5 +3,6 @@
 from django.dispatch import Signal
 
 notifications_recalled = Signal()  # app: App, headers: Sequence[Notification]
+dispatched = Signal()  # mailings: Sequence[Mailing], whose inbox copies and entries are written
 # Asks why a broadcast wrote nothing for someone. A receiver returns a list of `Step`.
 explanation_wanted = Signal()  # header: Notification, person: Recipient

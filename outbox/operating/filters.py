@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet, Sum
 from psycopg.errors import QueryCanceled
 from pydantic import Field, model_validator
 
-from channels.accounts import accounts_of
+from channels.accounts import all_accounts_of
 from core.api.paths import row_id
 from core.errors import Unavailable
 from core.models import App, Notification, Recipient
@@ -178,7 +178,7 @@ class Matching:
         if reason := given.get("reason"):
             held = self.account_down if reason == Reason.ACCOUNT_DOWN else NOTHING
             found &= Q(reason=reason) | held
-        accounts = (account for app in self.apps for account in accounts_of(app).values())
+        accounts = (account for app in self.apps for account in all_accounts_of(app))
         if "account" in given or "account_like" in given:
             code, part = given.get("account"), given.get("account_like", "").lower()
             named = [a.pk for a in accounts if code in (None, a.code) and part in a.code.lower()]
