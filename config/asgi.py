@@ -14,10 +14,16 @@ def create_application() -> Application:
     start_sentry(settings.NOTIFY.sentry_dsn)
     django = get_wsgi_application()
 
+    from config.observing import start_observing
     from config.web.router import Router
     from config.web.static import with_static_files
     from config.web.wsgi import WsgiBridge
+    from core.metrics import open_streams
     from inbox.stream import application as stream
+    from inbox.stream.hub import hub
+
+    open_streams.follow(lambda: {(): len(hub)})
+    start_observing("web")
 
     # Load every view now, not during the first request.
     get_resolver().check()

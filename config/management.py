@@ -87,9 +87,16 @@ def _execute(name: str, arguments: Sequence[str]) -> None:
     from django.core.management import ManagementUtility
 
     set_up_django()
+
+    from config.observing import start_observing
+    from notify.monitoring.publishing import publisher
+
+    if name in ROLE_COMMANDS:
+        start_observing(name)
     try:
         ManagementUtility(["notify", name, *arguments]).execute()
     finally:
+        publisher.publish(leaving=True)
         close_database()
 
 

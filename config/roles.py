@@ -71,7 +71,7 @@ def run_beat(environment: Environment) -> None:
     _run_celery(environment, "beat")
 
 
-def _run_celery(environment: Environment, *arguments: str) -> None:
+def _run_celery(environment: Environment, role: str, *arguments: str) -> None:
     import django
 
     from config import liveness
@@ -80,9 +80,13 @@ def _run_celery(environment: Environment, *arguments: str) -> None:
     start_sentry(environment.sentry_dsn)
     django.setup()
     liveness.connect()
+    if role == "worker":
+        from config.observing import start_observing
+
+        start_observing(role)
     # What is loaded by now lives for good; a full collection need not walk it again.
     gc.freeze()
-    app.start(["--quiet", *arguments])
+    app.start(["--quiet", role, *arguments])
 
 
 def _allow_open_files(wanted: int) -> None:

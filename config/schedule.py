@@ -34,6 +34,8 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
             BULK_QUEUE,
         ),
     ]
+    if environment.alert_to:
+        ticks.append(("notify.monitoring.tasks.alert_operators", 10, CONTROL_QUEUE))
     return {
         task: {
             "task": task,

@@ -60,11 +60,13 @@ INSTALLED_APPS = [
     "notify.broadcasts",
     "notify.workflows",
     "notify.events",
+    "notify.monitoring",
     "notify.console",
 ]
 
 MIDDLEWARE = [
     "core.api.middleware.RequestMiddleware",
+    "notify.monitoring.middleware.MeasureRequests",
     "config.web.origin.OriginMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "config.web.content_policy.ContentPolicyMiddleware",

@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from config import health
 from config.flower.proxy import flower
 from core.api.failures import unknown_route
+from notify.monitoring.views import metrics
 from notify.preferences.page import UnsubscribePage
 
 api = [
@@ -33,6 +34,7 @@ urlpatterns = [
     path("hooks/", include("channels.hooks.urls")),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
+    path("metrics", metrics),
     re_path(r"^flower/", flower, name="flower"),
     path("unsubscribe/<token>", UnsubscribePage.as_view(), name="unsubscribe"),
     path("admin/", admin.site.urls),

@@ -8,6 +8,7 @@ from uuid import UUID
 import orjson
 from django.db import transaction
 
+from core import metrics
 from core.errors import RequestConflict
 from core.models import App, IdempotencyKey
 from core.sql import Queries, as_json
@@ -61,6 +62,7 @@ def once(
         if earlier := take_keys({hashed_key: hashed_meaning}, keep).get(hashed_key):
             if earlier.meaning != hashed_meaning:
                 raise RequestConflict(f"This {kind} was already used for a different request.")
+            metrics.duplicates.add(app.code, "request")
             return earlier.result, True
         result = work()
         store_results({hashed_key: result})

@@ -10,6 +10,7 @@ class Read(NamedTuple):
     notification_id: int
     snapshot_id: int
     is_broadcast: bool
+    type: str
 
 
 # Arguments: `app: App`, `recipient: Recipient`, `reads: Sequence[Read]`.

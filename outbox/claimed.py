@@ -41,6 +41,7 @@ class ClaimedEntry(Standing):
     tried: bool
     created_at: datetime
     expires_at: datetime | None
+    waited: float = 0.0  # Seconds from first due to the claim.
     probe: bool = False  # It tests an account whose circuit is open.
     permits: Sequence[Permit] = ()
     header: Notification | None = None
@@ -48,6 +49,16 @@ class ClaimedEntry(Standing):
     @property
     def channel(self) -> str:
         return self.lane.channel
+
+    @property
+    def ids(self) -> dict[str, str]:
+        """What names it in a log line or a trace."""
+        return {
+            "app": self.app.code,
+            "account": self.account.code if self.account else "",
+            "notification_id": str(self.notification_id or ""),
+            "entry_id": str(self.id),
+        }
 
     @property
     def notification(self) -> Notification:

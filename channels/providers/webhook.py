@@ -18,6 +18,7 @@ from channels.provider import Provider
 from channels.response import fault
 from channels.scrubbing import Scrubber
 from channels.standard_webhooks import SigningSecret, signed_headers
+from core import tracing
 from core.vocabulary import Channel
 
 
@@ -69,7 +70,7 @@ class Webhook(Provider[WebhookConfig]):
         if not url:
             return Skipped("no_address")
         secret = config.secret.get_secret_value() if config.secret else None
-        headers = signed_headers(secret, part.key, part.payload)
+        headers = signed_headers(secret, part.key, part.payload) | tracing.headers()
         response = await client.post(url, body=part.payload, headers=headers)
         if response.ok:
             return Accepted()

@@ -8,6 +8,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from django.db import transaction
+
 MAX_SERIES = 10_000  # Of one metric in one process. Further ones are counted as `OTHER`.
 OTHER = "other"
 SUM = "sum"
@@ -64,6 +66,9 @@ class Counter(Cumulative):
     def add(self, *labels: str, amount: float = 1) -> None:
         with self._lock:
             self._amounts(labels)[0] += amount
+
+    def add_on_commit(self, *labels: str, amount: float = 1) -> None:
+        transaction.on_commit(lambda: self.add(*labels, amount=amount))
 
 
 class Histogram(Cumulative):

@@ -19,6 +19,7 @@ Attributes = dict[str, str | int]
 # The trace that the running code is a part of, or "". A new notification stores it.
 traceparent: ContextVar[str] = ContextVar("traceparent", default="")
 
+SAMPLED = 1  # A bit of the flags.
 _VALID = re.compile(r"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}")
 
 _recorder: "Recorder | None" = None
@@ -68,7 +69,7 @@ class Span:
     ) -> None:
         self.traceparent = usable(parent) or traceparent.get()
         self._recorded: RecordedSpan | None = None
-        if _recorder:
+        if _recorder and (not self.traceparent or int(self.traceparent[-2:], 16) & SAMPLED):
             self._recorded, self.traceparent = _recorder.begin(
                 name, kind, self.traceparent, seconds_ago
             )

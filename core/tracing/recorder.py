@@ -47,7 +47,7 @@ class Recorder:
         ids = span.get_span_context()
         own = f"00-{ids.trace_id:032x}-{ids.span_id:016x}-{ids.trace_flags:02x}"
         # A trace that was passed over is handed on too, or each later step would draw lots again.
-        return (span, own) if span.is_recording() else (None, parent or own)
+        return (span if span.is_recording() else None), own
 
     def fail(self, span: Span, error_type: str) -> None:
         span.set_status(StatusCode.ERROR)

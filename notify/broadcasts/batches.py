@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db.models import BigIntegerField, Case, QuerySet, When
 
+from core import metrics
 from core.idempotency import store_results, take_keys
 from core.models import Recipient
 from core.sql import Queries, as_json, database_now
@@ -14,7 +15,7 @@ from notify.broadcasts.campaigns import Campaign, Result
 from notify.broadcasts.models import Broadcast, Outcome
 from notify.broadcasts.signals import copied_to_inboxes
 from notify.broadcasts.walks import Absentee
-from notify.sending.dispatching import dispatch
+from notify.sending.dispatching import count_inbox_copies, dispatch
 from notify.sending.drafts import DUPLICATE
 from notify.sending.duplicates import event_key
 from notify.sending.routing import Addressee
@@ -52,6 +53,7 @@ def _copy_to_inboxes(job: Broadcast, campaign: Campaign, people: QuerySet[Recipi
     snapshot_id = Case(*chosen, default=default.pk, output_field=BigIntegerField())
     copies = post_to_audience(job.notification, people, snapshot_id)
     copied_to_inboxes.send(Broadcast, app=campaign.plan.app, header=job.notification, people=people)
+    count_inbox_copies(campaign.plan, copies)
     _count_successes(job, Counter({default.variant: copies}))
 
 
@@ -60,6 +62,7 @@ def _send_to_each(job: Broadcast, campaign: Campaign, people: QuerySet[Recipient
     addressees, results = campaign.address(people.order_by("pk"), job.started_at or now)
     if meaning := campaign.instructions.event_meaning:
         repeats = _take_event_keys(campaign, addressees, meaning)
+        metrics.duplicates.add_on_commit(campaign.plan.app.code, "message", amount=len(repeats))
         results += [Result(pk, Outcome.SKIPPED, DUPLICATE) for pk in repeats]
         addressees = [to for to in addressees if to.person.pk not in repeats]
 

@@ -1,5 +1,6 @@
 """Accepts sends: one transaction, and the same few statements for one send or a thousand."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from outbox.enqueue import NewEntry
 from outbox.erasing import erase_ended
 from outbox.vocabulary import Source
 
+logger = logging.getLogger(__name__)
 queries = Queries(__file__)
 
 
@@ -108,6 +110,9 @@ def _write(
     )
     for entry_id, entry in dispatch([(s.plan, s.addressees) for s in drafts], now, source):
         entries[entry.notification.pk].append((entry_id, entry))
+    for send in drafts if logger.isEnabledFor(logging.DEBUG) else ():
+        ids = {"app": app.code, "notification_id": send.plan.header.pk}
+        logger.debug("A notification was accepted.", extra=ids)
     # Where nothing waits, no last entry will end and erase the words.
     if sensitive := [send.plan.header.pk for send in drafts if send.request.sensitive]:
         erase_ended(sensitive)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from core import metrics
+from core.vocabulary import Channel
 from inbox.posting import NewMessage, post
 from notify.preferences.hourly import Turn, over_limit
 from notify.preferences.rules import wishes_for
@@ -30,7 +32,14 @@ def dispatch(
         ]
     )
     dispatched.send(Plan, mailings=mailings)
+    for plan, addressees in mailings:
+        if plan.inbox:
+            count_inbox_copies(plan, sum(1 for to in addressees if to.person.pk))
     return list(zip(enqueue(entries), entries, strict=True))
+
+
+def count_inbox_copies(plan: Plan, copies: int) -> None:
+    metrics.sends.add_on_commit(plan.app.code, plan.header.type, Channel.IN_APP, amount=copies)
 
 
 def entries_for(

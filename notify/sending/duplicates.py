@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from core import metrics
 from core.errors import ProducerEventConflict
 from core.idempotency import fingerprint, release_keys, store_results, take_keys
 from core.models import App
@@ -43,6 +44,8 @@ class EventKeys:
                 send.skip(send.targets.pop(target).name, DUPLICATE)
             else:
                 self._held[key] = (meaning, send)
+        if held:
+            metrics.duplicates.add(send.plan.app.code, "message", amount=len(held))
         return next(iter(held.values()))[1] if held and not send.targets else None
 
     def store(self) -> None:

@@ -16,6 +16,7 @@ from channels.models import Account
 from channels.scrubbing import identifier, shorten
 from channels.signals import receipts_arrived
 from channels.suppressions import digest
+from core import metrics
 from core.loops import repeat
 from core.models import App
 from core.revision import current_apps
@@ -24,6 +25,7 @@ from core.vocabulary import Channel
 from outbox.models import Entry, UnmatchedReceipt
 from outbox.receipts.rules import advance
 from outbox.signals import EntryChange, announce_changes
+from outbox.states import Reason
 
 KEPT_FOR = timedelta(hours=1)
 LONGEST_WAIT = timedelta(minutes=1)
@@ -96,7 +98,16 @@ def _apply(
         rows = as_json([_written(entry) for entry in changed])
         queries.execute("store_receipted", rows=rows, ids=[entry.pk for entry in changed])
         announce_changes([_change(e) for e in changed if e.status != before[e.pk]["status"]])
+        for entry in changed:
+            _count(app, entry, before[entry.pk])
     return waiting
+
+
+def _count(app: App, entry: Entry, before: dict[str, Any]) -> None:
+    if entry.opened_at and not before["opened_at"]:
+        metrics.reads.add_on_commit(app.code, entry.type, entry.channel)
+    if entry.reason == Reason.BOUNCED != before["reason"]:
+        metrics.send_failures.add_on_commit(app.code, entry.type, entry.channel, Reason.BOUNCED)
 
 
 def _match(app: App, account_id: int, receipts: Sequence[UnmatchedReceipt]) -> list[int | None]:

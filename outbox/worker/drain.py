@@ -14,6 +14,7 @@ from outbox.worker.claims import Claimer
 from outbox.worker.flights import Flights
 from outbox.worker.load import Load
 from outbox.worker.preparing import OUTAGES, prepare
+from outbox.worker.reporting import report
 from outbox.worker.results import Job, Result
 from outbox.worker.settling import settle
 from outbox.worker.shutdown import shutdown
@@ -169,6 +170,7 @@ class Drain:
             self._wants_look = True
         if any(result.entry.lane.isolated for result in results):
             _one_suspect.release()
+        report(results)
 
     def _rest(self, error: Exception) -> None:
         """Results stay in memory until the database is back."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from channels.loop import event_loop
 from channels.outcomes import Accepted, Concern, Unknown
+from outbox.worker.reporting import is_traced, traced_send
 from outbox.worker.results import Job, Result
 
 # Results are written when this many wait, when they outnumber the sends still in flight, or when
@@ -70,9 +71,13 @@ class Flights:
     async def _fly(self, job: Job) -> None:
         result = Result(job.entry, started_at=time.monotonic())
         try:
-            await _send_missing_parts(job, result)
+            if is_traced(job.entry):
+                with traced_send(job, result):
+                    await _send_missing_parts(job, result)
+            else:
+                await _send_missing_parts(job, result)
         except (Exception, asyncio.CancelledError) as error:
-            logger.exception("The send of entry %s broke off.", job.entry.id)
+            logger.exception("A send broke off.", extra=job.entry.ids)
             result.outcome = Unknown(
                 f"The send broke off: {type(error).__name__}.", Concern.ADDRESS
             )

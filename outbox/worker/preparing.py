@@ -34,7 +34,7 @@ def prepare(entries: Sequence[ClaimedEntry]) -> list[Job | Result]:
     except Exception as error:
         if len(entries) > 1:
             return [item for entry in entries for item in prepare([entry])]
-        logger.exception("Entry %s could not be prepared.", entries[0].id)
+        logger.exception("An entry could not be prepared.", extra=entries[0].ids)
         problem = f"The message could not be prepared: {type(error).__name__}."
         return [Result(entries[0], RetryLater(problem, concerns=Concern.ADDRESS))]
 

@@ -43,6 +43,7 @@ WITH shares AS (
               address, destination, "values", idempotency_key AS key, type, durability, reason,
               retry_count, lost_leases, created_at, expires_at, first_tried_at IS NOT NULL AS tried,
               coalesce(date_part('epoch', statement_timestamp() - first_failed_at), 0) AS failing_for,
+              date_part('epoch', statement_timestamp() - first_due_at) AS waited,
               (SELECT external_id FROM core_recipient WHERE id = recipient_id) AS external_id
 )
 -- One document is read several times faster than as many rows.

@@ -44,7 +44,7 @@ def settle(results: Sequence[Result]) -> None:
     except Exception:
         if len(results) == 1:
             # Its lease runs out, and the scan takes it from there.
-            logger.exception("The result of entry %s could not be written.", results[0].entry.id)
+            logger.exception("A result could not be written.", extra=results[0].entry.ids)
         else:
             for result in results:
                 settle([result])

@@ -16,6 +16,7 @@ from channels.provider import AccountInfo, Provider
 from channels.providers.push import alert, gateway_grpc
 from channels.providers.webhook import message_data, webhook_body
 from channels.standard_webhooks import SigningSecret, signed_headers
+from core import tracing
 from core.presence import who_is_online
 from core.vocabulary import Channel
 
@@ -99,7 +100,7 @@ class Gateway(Provider[GatewayConfig]):
 
     async def _post(self, kind: str, key: str, at: datetime, data: dict[str, Any]) -> Outcome:
         body = webhook_body(kind, at, data)
-        headers = signed_headers(self._secret, key, body)
+        headers = signed_headers(self._secret, key, body) | tracing.headers()
         response = await client.post(self._url, body=body, headers=headers)
         if response.ok:
             return Skipped("offline") if response.fields().get("online") is False else Accepted()

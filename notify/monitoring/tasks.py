@@ -1,0 +1,10 @@
+from celery import shared_task
+from django.conf import settings
+
+
+@shared_task
+def alert_operators() -> None:
+    if settings.NOTIFY.alert_to:
+        from notify.monitoring.alerts import review_alerts
+
+        review_alerts()
