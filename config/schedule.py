@@ -16,6 +16,7 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
         ("outbox.tasks.tidy", 15, BULK_QUEUE),
         ("core.tasks.forget_old_keys", HOUR, BULK_QUEUE),
         ("notify.recipients.tasks.finish_erasures", MINUTE, BULK_QUEUE),
+        ("notify.retention.tasks.sweep", MINUTE, BULK_QUEUE),
         ("channels.tasks.forget_old_captures", HOUR, BULK_QUEUE),
         (
             "notify.broadcasts.tasks.wake_due_broadcasts",

@@ -61,6 +61,8 @@ INSTALLED_APPS = [
     "notify.workflows",
     "notify.events",
     "notify.monitoring",
+    "notify.retention",
+    "notify.backups",
     "notify.console",
 ]
 

@@ -2,13 +2,14 @@
 
 import json
 from base64 import urlsafe_b64encode
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django import forms
 from django.conf import settings
-from django.db import models
+from django.db import models, transaction
 from django.utils.crypto import salted_hmac
 
 from core.errors import NotifyError
@@ -54,3 +55,19 @@ class EncryptedField(models.Field):
 
     def formfield(self, *args: Any, **kwargs: Any) -> Any:
         return super().formfield(**{"form_class": forms.JSONField, **kwargs})
+
+
+def reseal(kinds: Iterable[type[models.Model]]) -> int:
+    """Seal every secret of these models with the newest key. Returns how many rows have one."""
+    return sum(map(_reseal_rows, kinds))
+
+
+@transaction.atomic
+def _reseal_rows(model: type[models.Model]) -> int:
+    names = [field.name for field in model._meta.fields if isinstance(field, EncryptedField)]
+    if not names:
+        return 0
+    rows = list(model._base_manager.select_for_update(no_key=True).values("pk", *names))
+    for row in rows:
+        model._base_manager.filter(pk=row.pop("pk")).update(**row)
+    return len(rows)

@@ -1,0 +1,1 @@
+"""Removes finished rows once they are older than their app keeps them."""

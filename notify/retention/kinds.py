@@ -1,0 +1,110 @@
+"""What retention removes, when each counts as finished, and what goes with it."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Exists, F, Model, OuterRef, QuerySet
+from django.db.models.functions import Greatest
+
+from core.models import Attachment, Notification, Snapshot
+from inbox.models import BroadcastTally, InboxMessage
+from notify.broadcasts.models import Broadcast, RecipientOutcome
+from notify.broadcasts.models import Status as BroadcastStatus
+from notify.retention import records
+from outbox.models import Attempt, Entry, Lane, PendingErasure
+from outbox.moves import delete_entries
+from outbox.states import UNFINISHED
+
+# A failed broadcast can be resumed, and its rows are its memory of who has had their turn.
+BROADCAST_IS_OVER = (
+    BroadcastStatus.COMPLETED,
+    BroadcastStatus.CANCELLED,
+    BroadcastStatus.RECALLED,
+)
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    setting: str  # The field of `core.app_settings.Retention` that holds its days.
+    finished: QuerySet[Any]  # With the alias `ended_at`, from which the days run.
+    app: str = "app"
+    # A time that is no later than the row's insertion. Keys rise, so a young row ends the walk.
+    born: str = "created_at"
+    batch: int = 2000
+    delete: Callable[[Collection[int]], Any] | None = None
+    describe: Callable[[QuerySet[Any]], Iterable[dict[str, Any]]] = records.plain
+
+    @property
+    def model(self) -> type[Model]:
+        return self.finished.model
+
+
+def _is_at_rest(notification: str) -> list[Exists]:
+    """Its broadcast, if any, is over; and what is sensitive in it is gone, so fit to archive."""
+    jobs = Broadcast.objects.filter(notification=OuterRef(notification))
+    return [
+        ~Exists(jobs.exclude(status__in=BROADCAST_IS_OVER)),
+        ~Exists(PendingErasure.objects.filter(notification=OuterRef(notification))),
+    ]
+
+
+def _delete_notifications(ids: Collection[int]) -> None:
+    BroadcastTally.objects.filter(notification__in=ids).delete()
+    Lane.objects.filter(broadcast__in=ids).delete()
+    Attachment.objects.filter(notification__in=ids).delete()
+    Snapshot.objects.filter(notification__in=ids).delete()
+    Notification.objects.filter(pk__in=ids).delete()
+
+
+# In this order: a notification goes only when nothing points at it any more.
+KINDS = (
+    Kind(
+        "attempts",
+        "attempts_days",
+        Attempt.objects.exclude(entry__status__in=UNFINISHED).alias(ended_at=F("at")),
+        app="entry__app",
+        born="at",
+    ),
+    Kind(
+        "entries",
+        "entries_days",
+        Entry.objects.exclude(status__in=UNFINISHED)
+        .filter(*_is_at_rest("notification"))
+        .alias(ended_at=F("updated_at")),
+        delete=delete_entries,
+        describe=records.entries,
+    ),
+    Kind(
+        "inbox_messages",
+        "inbox_days",
+        InboxMessage.objects.filter(*_is_at_rest("notification")).alias(ended_at=F("visible_at")),
+        app="notification__app",
+        born="notification__created_at",
+        describe=records.with_recipient,
+    ),
+    Kind(
+        "broadcast_outcomes",
+        "entries_days",
+        RecipientOutcome.objects.filter(broadcast__status__in=BROADCAST_IS_OVER).alias(
+            ended_at=Greatest("broadcast__created_at", "broadcast__completed_at")
+        ),
+        app="broadcast__app",
+        born="broadcast__created_at",
+        describe=records.with_recipient,
+    ),
+    Kind(
+        "notifications",
+        "entries_days",
+        Notification.objects.filter(
+            ~Exists(Entry.objects.filter(notification=OuterRef("pk"))),
+            ~Exists(InboxMessage.objects.filter(notification=OuterRef("pk"))),
+            ~Exists(RecipientOutcome.objects.filter(broadcast__notification=OuterRef("pk"))),
+            *_is_at_rest("pk"),
+        ).alias(ended_at=Greatest("created_at", "send_at", "broadcast__completed_at")),
+        batch=500,
+        delete=_delete_notifications,
+        describe=records.notifications,
+    ),
+)
