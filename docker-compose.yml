@@ -152,6 +152,17 @@ services:
         - -c
         - import urllib.request as r; r.urlopen("http://127.0.0.1:5555/flower/healthcheck")
 
+  grpc:
+    <<: *notify
+    profiles: [grpc]
+    command: [grpc, --host, 0.0.0.0, --port, "50051"]
+    ports:
+      - ${GRPC_ADDRESS:-127.0.0.1:50051}:50051
+    healthcheck:
+      <<: *probe
+      # A plain connection, since the server may ask for a client certificate.
+      test: [CMD, python, -c, 'import socket; socket.create_connection(("127.0.0.1", 50051))']
+
 volumes:
   # Holds the generated secret key, without which the stored provider secrets cannot be read.
   home:

@@ -78,6 +78,13 @@ class Environment(BaseSettings):
     web_processes: int = Field(1, ge=1)
     web_threads: int = Field(8, ge=1)
 
+    # gRPC
+    grpc_port: int | None = Field(None, ge=1, le=65535)
+    grpc_threads: int = Field(8, ge=1)
+    grpc_tls_certificate: Path | None = None
+    grpc_tls_key: Path | None = None
+    grpc_tls_client_ca: Path | None = None
+
     # Workers
     delivery_slots: int = Field(1024, ge=2, le=10_000)
     stall_limit_seconds: PositiveFloat = 60

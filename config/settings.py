@@ -60,6 +60,7 @@ INSTALLED_APPS = [
     "notify.broadcasts",
     "notify.workflows",
     "notify.events",
+    "notify.rpc",
     "notify.monitoring",
     "notify.retention",
     "notify.backups",

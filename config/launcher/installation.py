@@ -100,15 +100,21 @@ class Installation:
             "flower": ["flower", "--port", str(flower_port)],
             **{name: [name] for name, setting in OPTIONAL_ROLES.items() if chosen(setting)},
         }
+        if "grpc" in commands:
+            commands["grpc"] += ["--host", host]
         return {name: self.role(name, *arguments) for name, arguments in commands.items()}
 
     def _wait_until_ready(self, roles: dict[str, Process], flower_port: int) -> None:
+        ports = {"flower": flower_port}
+        if grpc_port := load_environment().grpc_port:
+            ports["grpc"] = grpc_port
+
         def is_ready() -> bool:
             for process in roles.values():
                 process.require_running()
             checks = self._checks()
             heard = all(checks.get(name, {}).get("status") == "ok" for name in ("workers", "beat"))
-            return heard and roles["flower"].listens_on(flower_port)
+            return heard and all(roles[name].listens_on(port) for name, port in ports.items())
 
         roles["web"].wait_until(is_ready, every=0.2)
 

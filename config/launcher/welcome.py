@@ -19,6 +19,9 @@ def welcome(installation: Installation) -> None:
     url = home.setting("NOTIFY_PUBLIC_URL") or installation.url
     click.secho(f"\nNotify is ready at {url}\n", bold=True)
     click.echo(f"  Admin     {url}/admin/\n  API docs  {url}/api/docs\n  Flower    {url}/flower/")
+    if grpc_port := home.setting("NOTIFY_GRPC_PORT"):
+        host = installation.url.removeprefix("http://").rpartition(":")[0]
+        click.echo(f"  gRPC      {host}:{grpc_port}")
     click.echo(f"  Logs      {home.path / 'logs'}")
     click.echo(describe_credentials(home, installation.url))
     click.echo("Press Ctrl-C to stop.")

@@ -19,10 +19,10 @@ from django.db.models.functions import Coalesce
 from pydantic import Field
 
 from core.models import App, Notification, Recipient, Snapshot
-from core.paging import PageQuery
+from core.paging import Page, PageQuery, paginate
 from core.schemas import BlankAsNull, JsonObject, Label, Output, Timestamp
 from core.search_terms import query_terms
-from core.sql import database_now
+from core.sql import database_now, time_limit
 from core.vocabulary import Channel, Durability, Priority
 from inbox import figures as inbox_figures
 from inbox.models import InboxMessage
@@ -32,6 +32,7 @@ from outbox.models import Entry
 from outbox.states import UNFINISHED, Status
 
 MAX_TARGETS_WITH_ENTRIES = 20
+SEARCH_SECONDS = 10
 
 Standing = Literal[
     "recalled", "pending", "suppressed", "failed", "partial", "read", "delivered", "sent"
@@ -186,6 +187,11 @@ class NotificationQuery(PageQuery):
 
 def notifications_of(app: App) -> QuerySet[Notification]:
     return Notification.objects.filter(app=app, deleted_at=None)
+
+
+def list_notifications(app: App, query: NotificationQuery) -> Page[NotificationOut]:
+    with time_limit(SEARCH_SECONDS):
+        return paginate(matching(app, query), query, present)
 
 
 def matching(app: App, query: NotificationQuery) -> QuerySet[Notification]:

@@ -1,7 +1,7 @@
 from core.api.views import ApiView, Reply, operation
 from core.lookups import find
 from core.models import Notification
-from core.paging import Page, paginate
+from core.paging import Page
 from core.sql import time_limit
 from core.vocabulary import Scope
 from notify.sending import amending
@@ -9,15 +9,14 @@ from notify.sending.actions import BatchOut, send, send_batch
 from notify.sending.amending import Edit, GroupRecall, Recall, Recalled
 from notify.sending.explaining import ExplainQuery, Explanation, explain
 from notify.sending.reading import (
+    SEARCH_SECONDS,
     NotificationOut,
     NotificationQuery,
-    matching,
+    list_notifications,
     notifications_of,
     present,
 )
 from notify.sending.requests import BatchRequest, SendRequest
-
-SEARCH_SECONDS = 10
 
 
 class NotificationList(ApiView):
@@ -29,8 +28,7 @@ class NotificationList(ApiView):
 
     @operation(Scope.READ)
     def get(self, query: NotificationQuery) -> Page[NotificationOut]:
-        with time_limit(SEARCH_SECONDS):
-            return paginate(matching(self.app, query), query, present)
+        return list_notifications(self.app, query)
 
 
 class NotificationBatch(ApiView):

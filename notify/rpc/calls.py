@@ -1,0 +1,107 @@
+"""What every RPC goes through: credentials, scope, size, validation and audit, as in REST.
+
+    @rpc(Scope.READ)
+    def mark_inbox_message_read(call: Call, recipient: str, message_id: int) -> InboxMessageOut: ...
+
+A parameter takes the request's field of its name, and `body` the rest, checked by its annotation.
+A function with a `recipient` is about one person, and takes their token in place of a key.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, get_type_hints
+
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+from core import audit
+from core.api.authentication import bearer
+from core.api.paths import row_id
+from core.api.views import MAX_IDEMPOTENCY_KEY, MAX_RECIPIENT_BODY_BYTES, MIB, NoQuery
+from core.errors import Invalid, PayloadTooLarge, PermissionDenied
+from core.keys import KEY_PREFIX, Caller, caller_for_key
+from core.models import App
+from core.schemas import MAX_ID_LENGTH, parse
+from core.tokens import caller_for_token, is_recipient_id
+from core.vocabulary import Scope
+from notify.rpc.decoding import Fields, decode
+from notify.rpc.encoding import encode
+
+MAX_REQUEST_BYTES = 4 * MIB
+
+Metadata = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Call:
+    caller: Caller
+    metadata: Metadata
+
+    @property
+    def app(self) -> App:
+        return self.caller.app
+
+    @property
+    def idempotency_key(self) -> str | None:
+        key = self.metadata.get("idempotency-key")
+        if key is not None and not 0 < len(key) <= MAX_IDEMPOTENCY_KEY:
+            raise Invalid.field(
+                "idempotency-key", f"Must be 1 to {MAX_IDEMPOTENCY_KEY} characters."
+            )
+        return key
+
+
+class Rpc:
+    def __init__(self, function: Callable[..., Any], scope: Scope, max_bytes: int) -> None:
+        self.function = function
+        self.scope = scope
+        self.parameters = get_type_hints(function)
+        del self.parameters["call"], self.parameters["return"]
+        self.schema = self.parameters.pop("body", None)
+        self.takes_tokens = self.parameters.pop("recipient", None) is not None
+        self.max_bytes = MAX_RECIPIENT_BODY_BYTES if self.takes_tokens else max_bytes
+
+    def answer(self, method: MethodDescriptor, raw: bytes, metadata: Metadata) -> bytes:
+        caller = self._authenticate(metadata)
+        caller.require(self.scope)
+        if len(raw) > self.max_bytes:
+            raise PayloadTooLarge(f"The request may be at most {self.max_bytes} bytes.")
+        arguments = self._arguments(caller, decode(GetMessageClass(method.input_type), raw))
+        is_audited = self.scope == Scope.MANAGE
+        with audit.acting_as(caller.name, audited=is_audited) as actor:
+            result = self.function(Call(caller, metadata), **arguments)
+            if is_audited and not actor.has_record:
+                audit.record(caller.app, "api.call", f"gRPC {method.name}")
+        return encode(GetMessageClass(method.output_type), result)
+
+    def _authenticate(self, metadata: Metadata) -> Caller:
+        credential = bearer(metadata.get("authorization", ""))
+        if self.takes_tokens and not credential.startswith(KEY_PREFIX):
+            return caller_for_token(credential)
+        return caller_for_key(credential)
+
+    def _arguments(self, caller: Caller, fields: Fields) -> dict[str, Any]:
+        arguments: dict[str, Any] = {}
+        if self.takes_tokens:
+            arguments["recipient"] = _recipient(caller, fields.pop("recipient", ""))
+        for name, kind in self.parameters.items():
+            if not (text := fields.pop(name, "")):
+                raise Invalid.field(name, "This field is required.")
+            arguments[name] = row_id(text) if kind is int else text
+        body = parse(self.schema or NoQuery, fields)
+        return arguments | {"body": body} if self.schema else arguments
+
+
+def rpc(scope: Scope, max_bytes: int = MAX_REQUEST_BYTES) -> Callable[[Callable[..., Any]], Rpc]:
+    return lambda function: Rpc(function, scope, max_bytes)
+
+
+def _recipient(caller: Caller, named: str) -> str:
+    if caller.key_id is None:
+        if named not in ("", caller.recipient):
+            raise PermissionDenied("This token is for another recipient.")
+        return caller.recipient
+    if not is_recipient_id(named):
+        problem = f"With an API key, name the recipient, in up to {MAX_ID_LENGTH} characters."
+        raise Invalid.field("recipient", problem)
+    return named

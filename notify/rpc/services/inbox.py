@@ -1,0 +1,73 @@
+"""MessageInboxService."""
+
+from typing import Any
+
+from pydantic import Field
+
+from core.api.views import MAX_BODY_BYTES
+from core.errors import Invalid
+from core.paging import Page
+from core.schemas import Label
+from core.vocabulary import Channel, Scope
+from inbox import marking, reading
+from inbox.schemas import InboxMessageOut, MessageQuery, MessagesUpdated, ReadAll, Tabs, TabsQuery
+from notify.broadcasts.creating import create_broadcast
+from notify.broadcasts.dry_runs import dry_run
+from notify.broadcasts.reading import present
+from notify.broadcasts.requests import BroadcastRequest
+from notify.rpc.calls import Call, rpc
+from notify.rpc.services.notifications import copy_of
+from notify.sending.actions import send
+from notify.sending.requests import PersonTarget, SendRequest
+
+
+class ReadSection(ReadAll):
+    section: Label = Field()
+
+
+@rpc(Scope.READ)
+def list_message_tabs(call: Call, recipient: str, body: TabsQuery) -> Tabs:
+    return reading.list_tabs(call.app, recipient, body.locale)
+
+
+@rpc(Scope.READ)
+def list_inbox_messages(call: Call, recipient: str, body: MessageQuery) -> Page[InboxMessageOut]:
+    return reading.list_messages(call.app, recipient, body)
+
+
+@rpc(Scope.READ)
+def mark_inbox_message_read(call: Call, recipient: str, message_id: int) -> InboxMessageOut:
+    return marking.mark_read(call.app, recipient, message_id)
+
+
+@rpc(Scope.READ)
+def mark_inbox_section_read(call: Call, recipient: str, body: ReadSection) -> MessagesUpdated:
+    count = marking.mark_all_read(call.app, recipient, body.section, body.before)
+    return MessagesUpdated(updated=count)
+
+
+@rpc(Scope.READ)
+def delete_inbox_message(call: Call, recipient: str, message_id: int) -> None:
+    marking.delete(call.app, recipient, message_id)
+
+
+@rpc(Scope.SEND)
+def create_inbox_message(call: Call, body: SendRequest) -> dict[str, Any]:
+    [target] = body.to
+    recipient = target.id if isinstance(target, PersonTarget) else target
+    if not isinstance(recipient, str):
+        raise Invalid.field("to", "Only a recipient has an inbox.")
+    body.channels = [Channel.IN_APP]
+    notification, is_repeat = send(call.app, body, call.idempotency_key)
+    message_id = copy_of(call.app, recipient, notification.id)
+    return {"notification": notification, "repeated": is_repeat, "message_id": message_id}
+
+
+@rpc(Scope.MANAGE, MAX_BODY_BYTES)
+def create_fanout_job(call: Call, body: BroadcastRequest) -> dict[str, Any]:
+    # Whoever calls the inbox's service does not expect the app's default email to go to everyone.
+    body.channels = body.channels or [Channel.IN_APP]
+    if body.dry_run:
+        return {"dry_run": dry_run(call.app, body)}
+    job, is_repeat = create_broadcast(call.app, body, call.idempotency_key)
+    return {"job": present([job])[0], "repeated": is_repeat}

@@ -1,0 +1,21 @@
+"""NotificationPreferenceService."""
+
+from core.vocabulary import Scope
+from notify.preferences.choices import (
+    PreferencesChange,
+    PreferencesOut,
+    change_preferences,
+    read_preferences,
+)
+from notify.rpc.calls import Call, rpc
+
+
+@rpc(Scope.READ)
+def get_preferences(call: Call, recipient: str) -> PreferencesOut:
+    return read_preferences(call.app, recipient)
+
+
+@rpc(Scope.SEND)
+def update_preferences(call: Call, recipient: str, body: PreferencesChange) -> PreferencesOut:
+    change_preferences(call.app, recipient, body)
+    return read_preferences(call.app, recipient)

@@ -1,0 +1,91 @@
+"""The .proto files, the generated code and the schemas agree."""
+
+import pytest
+from google.protobuf import descriptor_pool
+
+from core.content import Action, Card, ChannelContent, Content, ProviderTemplate
+from core.preferences import Preferences, QuietHours, TypePreference
+from inbox.schemas import InboxMessageOut, Tab
+from notify.broadcasts.dry_runs import DryRunOut, Sample
+from notify.broadcasts.reading import BroadcastOut, VariantOut
+from notify.broadcasts.requests import Audience, Variant
+from notify.preferences.choices import AvailableTopic, AvailableType, PreferencesOut
+from notify.recipients.schemas import AddressIn
+from notify.rpc.generate import ROOT, compile_protos
+from notify.rpc.services import RPCS
+from notify.sending import requests
+from notify.sending.actions import BatchOut
+from notify.sending.amending import Recalled
+from notify.sending.reading import BriefEntry, Counts, NotificationOut
+from notify.templates.schemas import SampleRecipient, TemplateOut
+
+SCHEMAS = {
+    "Action": [Action],
+    "Attachment": [requests.AttachmentIn],
+    "Audience": [Audience],
+    "BareAddress": [requests.AddressTarget],
+    "BatchSendNotificationResponse": [BatchOut],
+    "Card": [Card],
+    "Content": [Content, ChannelContent],
+    "Counts": [Counts],
+    "CreateFanoutJobRequest.Variant": [Variant],
+    "Destination": [requests.DestinationTarget],
+    "FanoutDryRun": [DryRunOut],
+    "FanoutDryRun.Sample": [Sample],
+    "FanoutJob": [BroadcastOut],
+    "FanoutJob.Variant": [VariantOut],
+    "InboxMessage": [InboxMessageOut],
+    "ListMessageTabsResponse.Tab": [Tab],
+    "Notification": [NotificationOut],
+    "Notification.Entry": [BriefEntry],
+    "Preferences": [PreferencesOut],
+    "Preferences.AvailableTopic": [AvailableTopic],
+    "Preferences.AvailableType": [AvailableType],
+    "ProviderTemplate": [ProviderTemplate],
+    "QuietHours": [QuietHours],
+    "RecallNotificationResponse": [Recalled],
+    "Recipient": [requests.PersonTarget],
+    "Recipient.Address": [AddressIn],
+    "Recipient.PreferencesChange": [Preferences],
+    "SampleRecipient": [SampleRecipient],
+    "Sender": [requests.Sender],
+    "Template": [TemplateOut],
+    "TypePreference": [TypePreference],
+}
+# What these calls cannot do, and so do not offer.
+LEFT_OUT = {
+    "CreateFanoutJob": {"workflow", "cancel_key", "sensitive"},
+    "CreateInboxMessage": {
+        *("workflow", "cancel_key", "sensitive", "inbox", "mandatory", "durability"),
+        *("channels", "account", "attachments", "overrides"),
+    },
+}
+
+
+def test_the_generated_code_is_current(tmp_path):
+    compile_protos(f"--python_out={tmp_path}")
+
+    def generated(root):
+        return {path.name: path.read_text() for path in root.glob("notify/rpc/v1/*_pb2.py")}
+
+    assert generated(tmp_path)
+    assert generated(ROOT) == generated(tmp_path), "Run: python -m notify.rpc.generate"
+
+
+@pytest.mark.parametrize("name", SCHEMAS)
+def test_a_message_has_the_fields_of_its_schema(name):
+    message = descriptor_pool.Default().FindMessageTypeByName(f"notify.rpc.v1.{name}")
+    wanted = {field for schema in SCHEMAS[name] for field in schema.model_fields}
+
+    assert set(message.fields_by_name) - {"clear", "repeated"} == wanted
+
+
+@pytest.mark.parametrize("method", RPCS, ids=lambda method: method.name)
+def test_a_request_has_the_fields_that_its_function_takes(method):
+    rpc = RPCS[method]
+    taken = {*rpc.parameters, *(rpc.schema.model_fields if rpc.schema else ())}
+    if rpc.takes_tokens:
+        taken.add("recipient")
+
+    offered = set(method.input_type.fields_by_name) - {"clear"}
+    assert offered == taken - LEFT_OUT.get(method.name, set())
