@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
+from pydantic.json_schema import (
+    CoreModeRef,
+    DefsRef,
+    GenerateJsonSchema,
+    JsonSchemaMode,
+    JsonSchemaValue,
+)
 from pydantic_core import core_schema
 
 REFERENCE = "#/components/schemas/"
@@ -29,6 +35,12 @@ class _Generator(GenerateJsonSchema):
         if qualified := re.fullmatch(r"(?:notify\.)?([a-z]+)\.[\w.]*?(\w+)", name):
             return qualified[1].title() + qualified[2]
         return super().normalize_name(name)
+
+    def get_defs_ref(self, core_mode_ref: CoreModeRef) -> DefsRef:
+        reference = super().get_defs_ref(core_mode_ref)
+        # Its second choice, `Status-Output`, says nothing of whose status it is.
+        del self._prioritized_defsref_choices[reference][1]
+        return reference
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

@@ -1,0 +1,162 @@
+"""A Django email backend: `EMAIL_BACKEND = "notify_client.django.EmailBackend"`."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from email.message import Message
+from email.utils import getaddresses
+from typing import Any
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.core.mail.backends.base import BaseEmailBackend
+
+from notify_client.client import Notify
+from notify_client.errors import NotifyError
+from notify_client.types import Attachment
+
+logger = logging.getLogger(__name__)
+
+MAX_TARGETS = 1000
+MAX_TITLE = 255
+# Mail that reached everyone before, such as a password reset, must not stop at an unsubscribe.
+DEFAULT_FIELDS = {"type": "django.email", "mandatory": True}
+# Notify writes these itself, and refuses them from a caller.
+OWN_HEADERS = re.compile(
+    r"from|sender|to|cc|bcc|reply-to|subject|date|message-id|return-path|mime-version"
+    r"|dkim-signature|content-.*|resent-.*",
+    re.IGNORECASE,
+)
+
+
+class EmailBackend(BaseEmailBackend):
+    """Reads `NOTIFY_URL` and `NOTIFY_API_KEY` from the settings, or else the environment.
+
+    The setting `NOTIFY_EMAIL_FIELDS`, and a message's attribute `notify`, add fields to the send.
+    A message that was accepted has its `notification_ids`.
+    """
+
+    def __init__(
+        self, fail_silently: bool = False, client: Notify | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.fail_silently = fail_silently
+        self.client = client
+        self.owns_client = client is None
+
+    def open(self) -> bool:
+        if self.client:
+            return False
+        self.client = Notify(
+            getattr(settings, "NOTIFY_URL", None),
+            getattr(settings, "NOTIFY_API_KEY", None),
+            timeout=getattr(settings, "EMAIL_TIMEOUT", None) or 30,
+        )
+        return True
+
+    def close(self) -> None:
+        if self.client and self.owns_client:
+            self.client.close()
+            self.client = None
+
+    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
+        opened = self.open()
+        try:
+            return sum(self._send(message) for message in email_messages)
+        finally:
+            if opened:
+                self.close()
+
+    def _send(self, message: EmailMessage) -> bool:
+        assert self.client
+        try:
+            ids = [self.client.send(**fields)["id"] for fields in _sends(message)]
+        except NotifyError as error:
+            if not self.fail_silently:
+                raise
+            # Not an error record: Django would mail that to the admins, through this backend.
+            logger.warning("Notify did not accept an email: %s", error)
+            return False
+        message.notification_ids = ids  # type: ignore[attr-defined]
+        return bool(ids)
+
+
+def _sends(message: EmailMessage) -> Iterator[dict[str, Any]]:
+    """Each address in `to` gets a mail of its own. Only the first carries `cc` and `bcc`."""
+    to, cc, bcc = (_mailboxes(field) for field in (message.to, message.cc, message.bcc))
+    if not to:
+        to, cc, bcc = cc | bcc, {}, {}
+    targets = [{"email": address, "name": name or None} for address, name in to.items()]
+    if cc or bcc:
+        yield _send_to([targets.pop(0)], message, cc=list(cc), bcc=list(bcc))
+    for start in range(0, len(targets), MAX_TARGETS):
+        yield _send_to(targets[start : start + MAX_TARGETS], message)
+
+
+def _send_to(targets: list[Any], message: EmailMessage, **copies: list[str]) -> dict[str, Any]:
+    subject = str(message.subject).strip() or "(no subject)"
+    content: dict[str, Any] = {
+        "title": subject if len(subject) <= MAX_TITLE else subject[: MAX_TITLE - 1] + "…",
+        "html" if message.content_subtype == "html" else "body": str(message.body),
+        "overrides": {"email": _envelope(message) | copies},
+    }
+    attachments = [_attachment(attached) for attached in message.attachments]
+    for text, content_type in getattr(message, "alternatives", ()):
+        if field := {"text/html": "html", "text/plain": "body"}.get(content_type):
+            content[field] = text.decode() if isinstance(text, bytes) else str(text)
+        else:
+            attachments.append(_attachment((None, text, content_type)))
+    return {
+        **DEFAULT_FIELDS,
+        **getattr(settings, "NOTIFY_EMAIL_FIELDS", {}),
+        **getattr(message, "notify", {}),
+        "to": targets,
+        "channels": ["email"],
+        "content": content,
+        "attachments": attachments,
+    }
+
+
+def _envelope(message: EmailMessage) -> dict[str, Any]:
+    headers = {str(name): str(value) for name, value in message.extra_headers.items()}
+    given = {name.lower(): [value] for name, value in headers.items()}
+    sender = _mailboxes(given.get("from", [message.from_email]))
+    reply_to = _mailboxes(given.get("reply-to", message.reply_to))
+    fields = {
+        "from_name": next(iter(sender.values()), ""),
+        "reply_to": next(iter(reply_to), ""),
+        "headers": {
+            name: text for name, text in headers.items() if not OWN_HEADERS.fullmatch(name)
+        },
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _mailboxes(texts: Iterable[Any]) -> dict[str, str]:
+    """Names by address. Text that is no address stays as it is, for Notify to refuse by name."""
+    return {
+        address or text: name
+        for text in map(str, filter(None, texts))
+        for name, address in getaddresses([text])
+    }
+
+
+def _attachment(attached: Any) -> Attachment:
+    if isinstance(attached, Message):
+        data = attached.get_payload(decode=True) or attached
+        attachment = _attachment((attached.get_filename(), data, attached.get_content_type()))
+        if charset := attached.get_content_charset():
+            attachment["content_type"] = f"{attached.get_content_type()}; charset={charset}"
+        if content_id := attached["Content-ID"]:
+            attachment["content_id"] = content_id.strip("<>")
+        return attachment
+    filename, data, content_type = attached
+    if isinstance(data, EmailMessage):
+        data = data.message()
+    if isinstance(data, Message):
+        data = data.as_bytes()
+    return {
+        "filename": filename or "attachment",
+        "content_type": content_type or "application/octet-stream",
+        "data": data.encode() if isinstance(data, str) else data,
+    }

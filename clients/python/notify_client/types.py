@@ -1,0 +1,197 @@
+"""What calls take and give: plain dictionaries, with the API's own field names."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal, Required, TypedDict
+from uuid import UUID
+
+Json = Mapping[str, Any]
+Id = str | int | UUID
+Time = datetime | str
+Channel = Literal["in_app", "email", "sms", "wechat", "push", "chat", "webhook"]
+Priority = Literal["low", "normal", "high", "urgent"]
+
+
+class Content(TypedDict, total=False):
+    title: str
+    summary: str
+    body: str
+    html: str
+    icon_url: str
+    image_url: str
+    action: Json
+    card: Json
+    overrides: Mapping[Channel, Json]
+
+
+class Attachment(TypedDict, total=False):
+    filename: Required[str]
+    data: Required[bytes | str]  # Text is taken to be base64 already.
+    content_type: str
+    content_id: str
+
+
+class RecipientFields(TypedDict, total=False):
+    """A field that is left out is kept, and None clears it."""
+
+    name: str | None
+    email: str | None
+    phone: str | None
+    avatar_url: str | None
+    locale: str | None
+    timezone: str | None
+    country: str | None
+    region: str | None
+    active: bool
+    attributes: Json | None
+    addresses: Sequence[Json] | None
+    preferences: Json | None
+    topics: Sequence[str] | None
+
+
+class Person(RecipientFields, total=False):
+    """With an `id`, a recipient to store on the way. Without one, a bare address."""
+
+    id: Id
+    data: Json
+
+
+class Destination(TypedDict, total=False):
+    account: Required[str]
+    address: str
+    kind: Literal["direct", "group"]
+    thread: str
+    reply_to: str
+    data: Json
+
+
+Target = Id | Person | Destination
+
+
+class Sendable(TypedDict, total=False):
+    type: str
+    content: Content
+    template: str
+    workflow: str
+    data: Json
+    locale: str
+    overrides: Mapping[Channel, Json]
+    cancel_key: Id
+    attachments: Sequence[Attachment]
+    channels: Sequence[Channel]
+    inbox: bool
+    account: Mapping[Channel, str]
+    section: str
+    priority: Priority
+    durability: Literal["required", "best_effort", "none"]
+    send_at: Time
+    expires_at: Time
+    mandatory: bool
+    sensitive: bool
+    producer: str
+    event_id: Id
+    event_type: str
+    group: Id
+    sender: Id | Json
+    related: Json
+    session_id: Id
+    metadata: Json
+
+
+class Send(Sendable):
+    to: Target | Sequence[Target]
+
+
+class BroadcastFields(Sendable, total=False):
+    audience: Required[Json]
+    command_id: Id
+    name: str
+    batch_size: int
+    rate_limit: Json
+    local_time: Time
+    if_late: Literal["send", "next_day", "skip"]
+    variants: Sequence[Json]
+
+
+class Skipped(TypedDict):
+    recipient: str
+    reason: str
+
+
+class Notification(TypedDict):
+    id: str
+    status: str
+    type: str
+    section: str
+    priority: Priority
+    content: dict[str, Any] | None
+    template: str | None
+    template_version: int | None
+    data: dict[str, Any] | None
+    counts: dict[str, int]
+    skipped: list[Skipped]
+    group: str | None
+    metadata: dict[str, Any]
+    created_at: str
+
+
+class FailedItem(TypedDict):
+    index: int
+    code: str
+    message: str
+
+
+class Batch(TypedDict):
+    ids: list[str | None]
+    failed: list[FailedItem]
+
+
+class Recalled(TypedDict):
+    recalled: int
+    cancelled: int
+    already_sent: int
+
+
+class Recipient(TypedDict):
+    id: str
+    name: str | None
+    email: str | None
+    phone: str | None
+    avatar_url: str | None
+    locale: str | None
+    timezone: str | None
+    country: str | None
+    region: str | None
+    active: bool
+    attributes: dict[str, Any]
+    addresses: list[dict[str, Any]]
+    preferences: dict[str, Any]
+    topics: list[str]
+
+
+class Broadcast(TypedDict):
+    id: str
+    notification_id: str
+    status: str
+    total_count: int
+    success_count: int
+    skipped_count: int
+    failure_count: int
+    counts: dict[str, int]
+
+
+class Message(TypedDict):
+    id: str
+    notification_id: str
+    section: str
+    type: str
+    title: str
+    summary: str | None
+    body: str | None
+    icon_url: str | None
+    image_url: str | None
+    action: dict[str, Any] | None
+    card: dict[str, Any] | None
+    metadata: dict[str, Any]
+    read: bool
+    sent_at: str
