@@ -31,10 +31,11 @@ if _public.scheme == "https":
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
-    "unfold",
+    "notify.console",  # First, so that its templates and translations win.
+    "unfold.apps.BasicAppConfig",
     "unfold.contrib.filters",
     "unfold.contrib.forms",
-    "django.contrib.admin",
+    "notify.console.apps.ConsoleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -64,7 +65,6 @@ INSTALLED_APPS = [
     "notify.monitoring",
     "notify.retention",
     "notify.backups",
-    "notify.console",
 ]
 
 MIDDLEWARE = [
@@ -132,8 +132,11 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 TIME_ZONE = "UTC"
+FORMAT_MODULE_PATH = "notify.console.formats"
+LANGUAGE_COOKIE_AGE = 365 * 86400
 STATIC_URL = "/static/"
 LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
 
 STORAGES = {
     **global_settings.STORAGES,
@@ -197,4 +200,14 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
 
-UNFOLD = {"SITE_TITLE": "Notify", "SITE_HEADER": "Notify", "SITE_URL": "/api/docs"}
+UNFOLD = {
+    "SITE_TITLE": "Notify",
+    "SITE_HEADER": "Notify",
+    "SITE_URL": None,
+    "SITE_SYMBOL": "notifications",
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}console/icon.svg"}],
+    "STYLES": [f"{STATIC_URL}console/theme.css", f"{STATIC_URL}console/pages.css"],
+    "SHOW_HISTORY": False,  # The audit log has it.
+    "SHOW_LANGUAGES": True,
+    "LANGUAGES": {"action": "/admin/language/"},
+}

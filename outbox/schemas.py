@@ -10,14 +10,13 @@ from core.paging import PageQuery
 from core.schemas import BlankAsNull, Code, ExternalId, Input, Output, Timestamp
 from core.vocabulary import Channel, Durability, Priority
 from outbox.operating.filters import EntryFilter
-from outbox.states import Status
+from outbox.states import FunnelNode, Status
 from outbox.vocabulary import AttemptOutcome
 
 MAX_IDS = 10_000
 DEFAULT_EXPORT_ROWS = 10_000
 MAX_EXPORT_ROWS = 1_000_000
 
-FunnelNode = Literal["enter", "sent", "suppressed", "failed", "dead"]
 Granularity = Literal["minute", "hour", "day"]
 Metric = Literal["queue_depth", "retry_count", "dead_count"]
 

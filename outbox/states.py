@@ -1,5 +1,7 @@
 """The states of an entry, the moves between them, and the words that say why."""
 
+from typing import Literal
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -52,6 +54,18 @@ TRANSITIONS: dict[str, frozenset[Status]] = {
     Status.SUPPRESSED: frozenset({Status.PENDING}),
     Status.CANCELLED: frozenset(),
     Status.DEAD: frozenset({Status.PENDING, Status.SENT, Status.DELIVERED}),
+}
+
+FunnelNode = Literal["enter", "sent", "suppressed", "failed", "dead"]
+FUNNEL_NODES: dict[str, str] = {
+    Status.PENDING: "enter",
+    Status.SENT: "sent",
+    Status.DELIVERED: "sent",
+    Status.SENT_UNCONFIRMED: "sent",
+    Status.SUPPRESSED: "suppressed",
+    Status.CANCELLED: "suppressed",
+    Status.FAILED: "failed",
+    Status.DEAD: "dead",
 }
 
 # The queue: these go out when their time comes.

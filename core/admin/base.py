@@ -7,18 +7,22 @@ from functools import cached_property, reduce
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
+from django.contrib.postgres.fields import ArrayField
 from django.core.paginator import Paginator
-from django.db.models import Model, QuerySet
+from django.db.models import JSONField, Model, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
+from unfold.widgets import UnfoldAdminTextInputWidget
 
 from core.admin.access import app_ids_for, apps_for, is_installation_operator
+from core.admin.fields import JsonField
 from core.errors import NotifyError
-from core.models import App
+from core.models import App, Notification, Recipient
 from core.vocabulary import Role
 
 MAX_COUNTED_ROWS = 10_000
@@ -31,6 +35,10 @@ class CappedPaginator(Paginator):
     def count(self) -> int:
         rows: Any = self.object_list
         return int(rows.order_by().values("pk")[:MAX_COUNTED_ROWS].count())
+
+    @property
+    def is_capped(self) -> bool:
+        return self.count == MAX_COUNTED_ROWS
 
 
 class AppFilter(admin.SimpleListFilter):
@@ -46,15 +54,35 @@ class AppFilter(admin.SimpleListFilter):
         return queryset.filter(**{self.app_path: chosen}) if chosen.isdecimal() else queryset
 
 
-class AppScopedAdmin(ModelAdmin):
-    """Give an action that changes rows `permissions=["operate"]`."""
+class ConsoleAdmin(ModelAdmin):
+    """The look and the limits that all pages share."""
 
-    app_path = "app"  # The lookup from this model to its app.
-    write_role = Role.EDITOR
     paginator = CappedPaginator
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     list_per_page = 50
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if isinstance(db_field, JSONField):
+            kwargs.setdefault("form_class", JsonField)
+        elif isinstance(db_field, ArrayField):
+            kwargs.setdefault("widget", UnfoldAdminTextInputWidget)
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if field and isinstance(field.widget, RelatedFieldWidgetWrapper):
+            field.widget = field.widget.widget  # Less its buttons that edit the related row.
+        return field
+
+    def log_change(self, *args: Any) -> None:
+        """The audit log stands in for Django's own, which would keep the ids of erased people."""
+
+    log_addition = log_deletions = log_change
+
+
+class AppScopedAdmin(ConsoleAdmin):
+    """Give an action that changes rows `permissions=["operate"]`, and have it audited."""
+
+    app_path = "app"  # The lookup from this model to its app.
+    write_role = Role.EDITOR
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = super().get_queryset(request)
@@ -120,6 +148,8 @@ class AppScopedAdmin(ModelAdmin):
         elif hasattr(related, "app"):
             allowed = app_ids_for(request, self.write_role)
             kwargs["queryset"] = related._default_manager.filter(app__in=allowed)
+        if related in (Recipient, Notification):  # Too many to list.
+            kwargs["widget"] = UnfoldAdminTextInputWidget
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
@@ -153,4 +183,4 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
 def as_code(value: Any) -> SafeString:
     """A JSON value, readable and escaped."""
     text = json.dumps(value, indent=2, ensure_ascii=False, default=str)
-    return format_html('<pre style="white-space:pre-wrap;overflow-wrap:anywhere">{}</pre>', text)
+    return format_html('<pre class="json">{}</pre>', text)

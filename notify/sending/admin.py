@@ -3,44 +3,57 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
-from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
 
+from core.admin.access import app_ids_for
 from core.admin.base import ReadOnlyAdmin, as_code, errors_as_messages
 from core.api.paths import row_id
 from core.models import Notification
+from core.vocabulary import Channel
 from notify.sending import amending
-from notify.sending.explaining import explain
-from notify.sending.reading import current_snapshots, present
+from notify.sending.reading import current_snapshots, present, titles_of
+from outbox.states import Status
+
+STANDINGS = {
+    "pending": (_("Pending"), "info"),
+    "sent": (_("Sent"), "success"),
+    "delivered": (_("Delivered"), "success"),
+    "read": (_("Read by all"), "success"),
+    "partial": (_("Partly failed"), "warning"),
+    "failed": (_("Failed"), "danger"),
+    "suppressed": (_("Suppressed"), ""),
+    "recalled": (_("Recalled"), ""),
+}
+COLOURS = {name: colour for name, (_label, colour) in STANDINGS.items()}
+# Each is shown only where it is set.
+DETAILS = [
+    *("section", "priority", "durability", "mandatory", "sensitive", "template"),
+    *("template_version", "send_at", "expires_at", "group", "sender", "related_type"),
+    *("related_id", "session_id", "producer", "event_id", "event_type", "metadata"),
+    *("recalled_at", "recall_reason"),
+]
+LINK = '<a class="text-link" href="{}">{}</a>'
 
 
 @admin.register(Notification)
 class NotificationAdmin(ReadOnlyAdmin):
-    list_display = ["id", "created_at", "app", "type", "title", "standing", "channels"]
-    list_filter = ["priority", "is_broadcast"]
+    list_display = ["title", "standing", "app", "type", "ways", "created_at"]
     list_select_related = ["app"]
     sortable_by = ()
     search_fields = ["group"]
     search_help_text = _("A whole id, group, event id, related id or session id")
     actions = ["recall"]
-    fieldsets = [
-        (None, {"fields": ["app", "type", "standing", "counts", "words", "files", "created_at"]}),
-        (_("What happened"), {"fields": ["timeline"]}),
-        (
-            _("Details"),
-            {
-                "classes": ["collapse"],
-                "fields": [
-                    *("section", "priority", "durability", "channels", "mandatory", "sensitive"),
-                    *("template", "template_version", "send_at", "expires_at", "group", "sender"),
-                    *("related_type", "related_id", "session_id", "producer", "event_id"),
-                    *("event_type", "metadata", "recalled_at", "recall_reason"),
-                ],
-            },
-        ),
-    ]
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        files = ["files"] if obj.has_attachments and not obj.sensitive else []
+        summary = ["app", "type", "standing", "ways", "counts", "story", "created_at"]
+        return [
+            (None, {"fields": [*summary, "words", *files]}),
+            (_("Details"), {"fields": [name for name in DETAILS if getattr(obj, name)]}),
+        ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Notification]:
         return super().get_queryset(request).filter(deleted_at=None)
@@ -51,7 +64,8 @@ class NotificationAdmin(ReadOnlyAdmin):
         if not (term := search_term.strip()):
             return queryset, False
         named = Q(group=term) | Q(event_id=term) | Q(related_id=term) | Q(session_id=term)
-        return queryset.filter(Q(pk=row_id(term)) | named), False
+        # Their indexes start with the app.
+        return queryset.filter(Q(pk=row_id(term)) | named, app__in=app_ids_for(request)), False
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         page = super().get_changelist_instance(request)
@@ -63,36 +77,47 @@ class NotificationAdmin(ReadOnlyAdmin):
         _prepare([header] if header else [])
         return header
 
-    @admin.display(description=_("title"))
+    @display(description=_("title"))
     def title(self, header: Any) -> str:
-        content = header.shown.content or {}
-        return str(content.get("title") or content.get("body") or header.template or "-")[:80]
+        return str(header.shown_title)
 
-    @admin.display(description=_("status"))
-    def standing(self, header: Any) -> str:
-        return str(header.shown.status)
+    @display(description=_("status"), label=COLOURS)
+    def standing(self, header: Any) -> tuple[str, Any]:
+        return header.shown.status, STANDINGS[header.shown.status][0]
 
-    @admin.display(description=_("counts"))
+    @display(description=_("channels"))
+    def ways(self, header: Notification) -> str:
+        return ", ".join(str(Channel(channel).label) for channel in header.channels)
+
+    @display(description=_("counts"))
     def counts(self, header: Any) -> str:
-        url = reverse("admin:outbox_entry_changelist", query={"notification": header.pk})
-        text = ", ".join(f"{name} {count}" for name, count in header.shown.counts if count) or "-"
-        return format_html('<a class="text-primary-600" href="{}">{}</a>', url, text)
+        counts = dict(header.shown.counts)
+        copies = reverse("admin:inbox_inboxmessage_changelist", query={"notification": header.pk})
+        entries = reverse("admin:outbox_entry_changelist", query={"notification_id": header.pk})
+        figures = [
+            (copies, _("In inboxes"), counts["inbox"]),
+            (f"{copies}&read_at__isempty=0", _("Read there"), counts["read"]),
+            *((f"{entries}&status={status}", status.label, counts[status]) for status in Status),
+        ]
+        shown = ((url, f"{label}: {count:,}") for url, label, count in figures if count)
+        return format_html_join(" · ", LINK, shown) or "-"
 
-    @admin.display(description=_("content"))
+    @display(description=_("What happened"))
+    def story(self, header: Notification) -> str:
+        url = reverse("admin:explain", query={"notification": header.pk})
+        return format_html(LINK, url, _("Each recipient's timeline, with a preview"))
+
+    @display(description=_("content"))
     def words(self, header: Notification) -> Any:
         snapshot = current_snapshots([header]).get(header.pk)
         if snapshot is None:
             return _("Not shown: it is sensitive.") if header.sensitive else "-"
         return as_code(snapshot.content | ({"data": snapshot.data} if snapshot.data else {}))
 
-    @admin.display(description=_("attachments"))
+    @display(description=_("attachments"))
     def files(self, header: Notification) -> str:
         files = header.attachments.values_list("filename", "content_type")
-        return (not header.sensitive and format_html_join(", ", "{} ({})", files)) or "-"
-
-    @admin.display(description=_("timeline"))
-    def timeline(self, header: Notification) -> str:
-        return render_to_string("sending/timeline.html", {"steps": explain(header, None).steps})
+        return format_html_join(", ", "{} ({})", files)
 
     @admin.action(description=_("Recall"), permissions=["operate"])
     def recall(self, request: HttpRequest, headers: QuerySet[Notification]) -> None:
@@ -105,5 +130,6 @@ class NotificationAdmin(ReadOnlyAdmin):
 
 def _prepare(headers: list[Any]) -> None:
     """A page's statuses and titles, for a fixed number of queries."""
+    titles = titles_of(headers)
     for header, shown in zip(headers, present(headers), strict=True):
-        header.shown = shown
+        header.shown, header.shown_title = shown, titles[header.pk]

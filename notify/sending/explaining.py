@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from core.models import Notification, Recipient
 from core.schemas import Input, Output
 from core.vocabulary import Channel
 from inbox.models import Folder, InboxMessage
+from notify.sending.hindrances import hindrance_to
 from notify.sending.signals import explanation_wanted
 from outbox.models import Entry
 from outbox.states import Reason, Status
@@ -35,7 +37,15 @@ class Explanation(Output):
     steps: list[Step]
 
 
-def explain(header: Notification, who: str | None) -> Explanation:
+class Traces(NamedTuple):
+    """The rows that a notification left for one person, or for all."""
+
+    person: Recipient | None
+    entries: QuerySet[Entry]
+    copies: QuerySet[InboxMessage]
+
+
+def traces_of(header: Notification, who: str | None) -> Traces:
     entries = Entry.objects.filter(notification=header)
     copies = InboxMessage.objects.filter(notification=header)
     person = None
@@ -43,17 +53,26 @@ def explain(header: Notification, who: str | None) -> Explanation:
         person = Recipient.objects.filter(app=header.app_id, external_id=who).first()
         entries = entries.filter(Q(recipient=person) if person else Q(address__iexact=who))
         copies = copies.filter(recipient=person) if person else copies.none()
+    return Traces(person, entries, copies)
+
+
+def explain(header: Notification, who: str | None) -> Explanation:
+    person, entries, copies = traces_of(header, who)
     entries = entries.select_related("account").prefetch_related("attempts__account")
     own = [
         *_skipped(header, who),
         *(step for copy in copies.order_by("recipient")[:MAX_ENTRIES] for step in _shown(copy)),
-        *(step for entry in entries.order_by("pk")[:MAX_ENTRIES] for step in _delivery(entry)),
+        *(
+            step
+            for entry in entries.order_by("pk")[:MAX_ENTRIES]
+            for step in _delivery(header, entry)
+        ),
     ]
     if header.is_broadcast and person and not own:
         answers = explanation_wanted.send(Notification, header=header, person=person)
         own = [step for _receiver, steps in answers for step in steps]
     accepted = Step(at=header.created_at, event="accepted", detail=_("Notify accepted it."))
-    steps = [accepted, *(own or [_nothing(header, person)]), *_stops(header)]
+    steps = [accepted, *(own or [_nothing(header, who, person)]), *_stops(header)]
     return Explanation(steps=sorted(steps, key=lambda step: step.at))
 
 
@@ -69,9 +88,11 @@ def _skipped(header: Notification, who: str | None) -> Iterator[Step]:
             yield Step(at=header.created_at, event="skipped", reason=reason, detail=details[reason])
 
 
-def _nothing(header: Notification, person: Recipient | None) -> Step:
+def _nothing(header: Notification, who: str | None, person: Recipient | None) -> Step:
     if person and not person.active:
         reason, detail = "inactive", _("The recipient is inactive.")
+    elif who and not person and header.is_broadcast:
+        reason, detail = "unknown", _("No recipient has this id.")
     elif header.is_broadcast:
         reason, detail = "not_in_audience", _("Not in the audience, or not reached yet.")
     else:
@@ -102,7 +123,7 @@ def _shown(copy: InboxMessage) -> Iterator[Step]:
         yield Step(at=copy.read_at, channel=Channel.IN_APP, event="read", detail=_("Read."))
 
 
-def _delivery(entry: Entry) -> Iterator[Step]:
+def _delivery(header: Notification, entry: Entry) -> Iterator[Step]:
     def step(at: datetime, event: str, detail: object, reason: str = "") -> Step:
         return Step(
             at=at,
@@ -131,16 +152,14 @@ def _delivery(entry: Entry) -> Iterator[Step]:
     if entry.status not in (Status.SENT, Status.DELIVERED):
         is_deferred = entry.status == Status.PENDING and entry.due_at > entry.updated_at
         event = "deferred" if is_deferred else entry.status
-        yield step(entry.updated_at, event, _standing(entry), entry.reason)
+        yield step(entry.updated_at, event, _standing(header, entry), entry.reason)
 
 
-def _standing(entry: Entry) -> str:
+def _standing(header: Notification, entry: Entry) -> str:
     why = (
         Reason(entry.reason).label if entry.reason in Reason.values else Status(entry.status).label
     )
-    sentences = [f"{why}."]
-    if entry.reason in (Reason.PREFERENCE, Reason.FREQUENCY_LIMIT, Reason.QUIET_HOURS):
-        sentences.append(_("See their preferences for the type %(type)s.") % {"type": entry.type})
+    sentences = [_("%(reason)s.") % {"reason": why}, hindrance_to(header, entry)]
     if entry.status in (Status.PENDING, Status.FAILED) and entry.due_at > entry.updated_at:
         sentences.append(_until(entry.due_at))
     return " ".join(filter(None, [*sentences, entry.last_error]))

@@ -145,6 +145,17 @@ def present_new(accepted: Accepted) -> NotificationOut:
     return out
 
 
+def titles_of(headers: Sequence[Notification]) -> dict[int, str]:
+    """What to call each in a list: its literal words, else its template, else its type."""
+    snapshots = current_snapshots(headers)
+    literal = {key: each.content for key, each in snapshots.items() if not each.is_template}
+    return {
+        header.pk: (words.get("title") or words.get("body") or header.template or header.type)[:80]
+        for header in headers
+        for words in [literal.get(header.pk, {})]
+    }
+
+
 def current_snapshots(headers: Sequence[Notification]) -> Mapping[int, Snapshot]:
     """Each header's edit, else its first snapshot."""
     shown = [header for header in headers if not header.sensitive]

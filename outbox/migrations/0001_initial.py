@@ -2,6 +2,7 @@ import django.contrib.postgres.fields
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.datetime
+import django.db.models.functions.text
 from django.db import migrations, models
 
 import outbox.models.controls
@@ -896,6 +897,18 @@ class Migration(migrations.Migration):
                 condition=models.Q(("recipient__isnull", False)),
                 fields=["recipient"],
                 name="entry_by_recipient",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(
+                django.db.models.functions.text.Lower(
+                    django.db.models.functions.text.Left("address", 100)
+                ),
+                condition=models.Q(
+                    ("recipient__isnull", True), models.Q(("address", ""), _negated=True)
+                ),
+                name="entry_by_bare_address",
             ),
         ),
         migrations.AddIndex(

@@ -6,13 +6,17 @@ from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Now
+from django.db.models.functions import Left, Lower, Now
 from django.utils.translation import gettext_lazy as _
 
 from core.vocabulary import Channel, Durability, Priority
 from outbox.models.fields import UNCHECKED
 from outbox.states import UNFINISHED, Status
 from outbox.vocabulary import Kind, Source
+
+# What the index `entry_by_bare_address` holds. Cut, since a URL may be too long for an index.
+ADDRESS_KEY_LENGTH = 100
+ADDRESS_KEY = Lower(Left("address", ADDRESS_KEY_LENGTH))
 
 
 def new_key() -> UUID:
@@ -151,6 +155,12 @@ class Entry(models.Model):
                 name="entry_by_recipient",
                 fields=["recipient"],
                 condition=Q(recipient__isnull=False),
+            ),
+            # The console's search, for an address that is no stored recipient's.
+            models.Index(
+                ADDRESS_KEY,
+                name="entry_by_bare_address",
+                condition=Q(recipient__isnull=True) & ~Q(address=""),
             ),
             # Receipts.
             models.Index(name="entry_by_key", fields=["idempotency_key"]),

@@ -23,7 +23,7 @@ from outbox.figures.periods import DAWN, DUSK, Piece, cut
 from outbox.models import Entry
 from outbox.models.tallies import Span, Tally
 from outbox.operating.health import NOTHING, held_by_circuit
-from outbox.states import Reason, Status
+from outbox.states import FUNNEL_NODES, FunnelNode, Reason, Status
 from outbox.vocabulary import Kind
 
 SCAN_SECONDS = 10
@@ -32,7 +32,7 @@ MAX_RETRY_COUNT = 1_000_000
 # The columns of the index `entry_by_state` that come before the time.
 STATE = ("app", "status", "reason", "channel", "account")
 TALLIED_FILTERS = frozenset(
-    {"channel", "account", "status", "reason", "type", "error_class"}
+    {"channel", "account", "status", "reason", "type", "error_class", "funnel_node"}
     | {"created_after", "created_before"}
 )
 LOOKUPS = {
@@ -52,6 +52,7 @@ class EntryFilter(Input):
     channel: Channel | None = None
     account: Text | None = None
     status: Status | None = None
+    funnel_node: FunnelNode | None = None
     reason: Reason | None = None
     recipient: ExternalId | None = None
     notification_id: ExternalId | None = None
@@ -175,6 +176,8 @@ class Matching:
         given = self.given
         plain = ("channel", "status", "type", "error_class")
         found = Q(*((name, given[name]) for name in plain if name in given), app__in=self.apps)
+        if node := given.get("funnel_node"):
+            found &= Q(status__in=[status for status, own in FUNNEL_NODES.items() if own == node])
         if reason := given.get("reason"):
             held = self.account_down if reason == Reason.ACCOUNT_DOWN else NOTHING
             found &= Q(reason=reason) | held

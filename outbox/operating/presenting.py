@@ -10,20 +10,9 @@ from outbox.models import Entry, PartReceipt
 from outbox.operating.health import held_by_circuit
 from outbox.policy import policy_of
 from outbox.schemas import AttemptOut, EntryDetail, EntryOut, PartOut
-from outbox.states import Reason, Status
+from outbox.states import FUNNEL_NODES, Reason, Status
 
 MAX_ATTEMPTS_SHOWN = 200
-
-FUNNEL_NODES: dict[str, str] = {
-    Status.PENDING: "enter",
-    Status.SENT: "sent",
-    Status.DELIVERED: "sent",
-    Status.SENT_UNCONFIRMED: "sent",
-    Status.SUPPRESSED: "suppressed",
-    Status.CANCELLED: "suppressed",
-    Status.FAILED: "failed",
-    Status.DEAD: "dead",
-}
 
 
 def present(app: App, entries: Sequence[Entry]) -> list[EntryOut]:

@@ -18,9 +18,8 @@ from outbox.models import Entry
 from outbox.models.tallies import Span
 from outbox.operating.filters import EntryFilter, Matching, reading, undeleted
 from outbox.operating.listing import oldest_time
-from outbox.operating.presenting import FUNNEL_NODES
 from outbox.schemas import ErrorCount, Funnel, Point, Stats, Trend, TrendQuery
-from outbox.states import Reason, Status
+from outbox.states import FUNNEL_NODES, Reason, Status
 
 TOP_ERRORS = 5
 MAX_TREND_POINTS = 50_000

@@ -1,0 +1,3 @@
+from notify.console.admin import schedule, users
+
+__all__ = ["schedule", "users"]

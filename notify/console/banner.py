@@ -1,0 +1,17 @@
+"""What the banner above every page says of capture."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from core.admin.access import apps_for
+from core.vocabulary import Delivery
+
+
+def capture_for(request: HttpRequest) -> dict[str, Any]:
+    return {
+        "is_everywhere": settings.NOTIFY.delivery == Delivery.CAPTURE,
+        "apps": apps_for(request).filter(delivery=Delivery.CAPTURE).values_list("code", flat=True),
+        "exceptions": settings.NOTIFY.deliver_only_to,
+    }

@@ -1,0 +1,121 @@
+"""How an app stands at this moment: queues, accounts, broadcasts, workers."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from celery import current_app
+from django.db.models import Sum
+from django.utils.translation import gettext_lazy as _
+
+from channels.accounts import accounts_of
+from core import heartbeats
+from core.models import App
+from core.vocabulary import OUTSIDE_CHANNELS, Channel
+from notify.accounts.admin import STATES
+from notify.broadcasts.models import Broadcast
+from notify.broadcasts.models import Status as JobStatus
+from notify.broadcasts.reading import present
+from notify.console.dashboard.outcomes import in_words
+from notify.console.links import entries_url
+from outbox.figures import all_time
+from outbox.operating.filters import EntryFilter, Matching
+from outbox.operating.health import health_of
+from outbox.operating.listing import oldest_time
+from outbox.policy import pauses_of
+from outbox.states import UNFINISHED, WAITING, Status
+
+TICK = timedelta(microseconds=1)
+MAX_BROADCASTS = 5
+UNDER_WAY = (JobStatus.SCHEDULED, JobStatus.RUNNING, JobStatus.PAUSED)
+
+
+@dataclass(frozen=True)
+class Queue:
+    channel: Channel
+    counts: list[tuple[int, str]]  # Pending, then failed, each with the URL of its rows.
+    oldest: str
+    oldest_url: str
+    is_paused: bool
+
+
+@dataclass(frozen=True)
+class Process:
+    name: Any
+    is_alive: bool
+    note: str
+
+
+def queues_of(app: App, now: datetime) -> list[Queue]:
+    """Each channel that has an account, a pause or a backlog."""
+    sums = all_time().filter(app=app, status__in=WAITING).values_list("channel", "status")
+    waiting = +Counter({(c, status): n for c, status, n in sums.annotate(Sum("entries"))})
+    paused = {pause.channel for pause in pauses_of(app) if not pause.account_id}
+    served = {account.channel for account in accounts_of(app).values()}
+    queues = []
+    for channel in OUTSIDE_CHANNELS:
+        times = [_oldest(app, channel, status) for status in WAITING if waiting[channel, status]]
+        oldest = min(filter(None, times), default=None)
+        if times or channel in paused | served:
+            counts = [
+                (waiting[channel, status], entries_url(app, channel=channel, status=status))
+                for status in WAITING
+            ]
+            age = in_words(now - oldest) if oldest else ""
+            moment = {"created_after": oldest, "created_before": oldest + TICK} if oldest else {}
+            url = entries_url(app, channel=channel, **moment)
+            queues.append(Queue(channel, counts, age, url, channel in paused))
+    return queues
+
+
+def is_wholly_paused(app: App) -> bool:
+    return any(not (pause.channel or pause.account_id) for pause in pauses_of(app))
+
+
+def dead_letters_of(app: App) -> int:
+    dead = all_time().filter(app=app, status=Status.DEAD)
+    return int(dead.aggregate(count=Sum("listed", default=0))["count"])
+
+
+def accounts_with_health(app: App) -> list[dict[str, Any]]:
+    """Those in trouble come first."""
+    accounts = list(accounts_of(app).values())
+    health = health_of(app, accounts)
+    accounts.sort(key=lambda account: (health[account.pk].state == "ok", account.code))
+    return [
+        {"account": account, "health": own, "state": STATES[own.state]}
+        for account in accounts
+        for own in [health[account.pk]]
+    ]
+
+
+def broadcasts_under_way(app: App) -> list[dict[str, Any]]:
+    """A completed broadcast has all its rows, but may still be delivering them."""
+    waiting = all_time().filter(app=app, status__in=UNFINISHED, broadcast__isnull=False)
+    sums = waiting.values_list("broadcast").annotate(count=Sum("entries")).filter(count__gt=0)
+    own = Broadcast.objects.with_header().filter(app=app)
+    delivering = own.filter(status=JobStatus.COMPLETED, notification__in=list(dict(sums)))
+    jobs = list((own.filter(status__in=UNDER_WAY) | delivering).order_by("due_at")[:MAX_BROADCASTS])
+    return [
+        {
+            "job": job,
+            "percent": int(out.progress * 100),
+            "state": job.get_status_display() if job.status in UNDER_WAY else _("Delivering"),
+        }
+        for job, out in zip(jobs, present(jobs), strict=True)
+    ]
+
+
+def processes() -> list[Process]:
+    alive = heartbeats.alive()
+    unserved = [queue.name for queue in current_app.conf.task_queues if queue.name not in alive]
+    note = _("No worker for: %(queues)s") % {"queues": ", ".join(unserved)} if unserved else ""
+    return [
+        Process(_("Workers"), not unserved, note),
+        Process("Beat", heartbeats.BEAT in alive, ""),
+    ]
+
+
+def _oldest(app: App, channel: Channel, status: Status) -> Any:
+    return oldest_time(Matching([app], EntryFilter(channel=channel, status=status)), status)

@@ -1,0 +1,140 @@
+"""What became of the entries of a period: totals, the funnel, errors and latency."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db.models import F, Sum
+from django.utils.translation import gettext_lazy as _
+
+from core.models import App
+from core.vocabulary import Channel
+from notify.console.links import entries_url
+from outbox.admin.entries import reason_in_words
+from outbox.operating.filters import EntryFilter, Matching
+from outbox.operating.stats import TOP_ERRORS, stats_of
+from outbox.states import Status
+
+LATENCY_SAMPLE = 1000
+PERCENTILES = (50, 95, 99)
+TROUBLED = (Status.FAILED, Status.DEAD, Status.SENT_UNCONFIRMED, Status.PENDING)
+
+
+@dataclass(frozen=True)
+class Figure:
+    label: Any
+    count: int
+    url: str
+    tone: str = ""  # A status, for its colour.
+    percent: float = 0
+    note: Any = ""
+
+
+@dataclass(frozen=True)
+class Latency:
+    channel: Any
+    url: str
+    percentiles: list[str]
+
+
+class Outcomes:
+    def __init__(self, app: App, start: datetime) -> None:
+        self.app, self.start = app, start
+        self.stats = stats_of(app, EntryFilter(created_after=start))
+
+    @cached_property
+    def totals(self) -> list[Figure]:
+        stats, sent = self.stats, self.stats.funnel.sent
+        return [
+            self._figure(_("Sent"), sent, Status.SENT, funnel_node="sent"),
+            self._by_status(Status.DELIVERED, stats.delivered),
+            self._by_status(Status.PENDING, stats.pending),
+            self._by_status(Status.FAILED, stats.failed),
+            self._by_status(Status.DEAD, stats.dead),
+            self._by_status(Status.SUPPRESSED, stats.suppressed),
+        ]
+
+    @cached_property
+    def funnel(self) -> list[Figure]:
+        funnel = self.stats.funnel
+        return [
+            self._figure(_("Entered"), funnel.enter, "entered"),
+            *self.totals[:2],
+            self._figure(
+                _("Suppressed or cancelled"),
+                funnel.suppressed,
+                Status.SUPPRESSED,
+                funnel_node="suppressed",
+            ),
+            *self.totals[3:5],
+        ]
+
+    @cached_property
+    def reasons(self) -> list[Figure]:
+        commonest = Counter(self.stats.by_reason).most_common(TOP_ERRORS)
+        return [self._figure(reason_in_words(why), n, reason=why) for why, n in commonest]
+
+    @cached_property
+    def errors(self) -> list[Figure]:
+        tallies = self._matching().tallies().filter(status__in=TROUBLED).exclude(error_class="")
+        sums = tallies.values_list("error_class", "status", "channel").annotate(n=Sum("entries"))
+        return [
+            Figure(
+                error,
+                count,
+                self._url(status=status, channel=channel, error_class=error),
+                status,
+                note=f"{Channel(channel).label} · {Status(status).label}",
+            )
+            for error, status, channel, count in sums.filter(n__gt=0).order_by("-n")[:TOP_ERRORS]
+        ]
+
+    @cached_property
+    def latencies(self) -> list[Latency]:
+        """Of each channel's newest sent entries: tallies hold only sums, which hide the tail."""
+        matching = self._matching(funnel_node="sent")
+        timed = matching.entries().filter(sent_at__isnull=False)
+        # In the order of the index `entry_by_state`, of which each state is one run.
+        newest = timed.order_by("-account_id", "-created_at").values_list(
+            "created_at", F("sent_at") - F("first_due_at")
+        )
+        samples: dict[str, list[Any]] = defaultdict(list)
+        for state in matching.states:
+            samples[state["channel"]] += newest.filter(**state)[:LATENCY_SAMPLE]
+        return [
+            Latency(
+                channel.label,
+                self._url(channel=channel, funnel_node="sent"),
+                [in_words(percentile(times, rank)) for rank in PERCENTILES],
+            )
+            for channel in Channel
+            if (times := sorted(time for _at, time in sorted(samples[channel])[-LATENCY_SAMPLE:]))
+        ]
+
+    def _matching(self, **filters: Any) -> Matching:
+        return Matching([self.app], EntryFilter(created_after=self.start, **filters))
+
+    def _url(self, **filters: Any) -> str:
+        return entries_url(self.app, **filters, created_after=self.start)
+
+    def _by_status(self, status: Status, count: int) -> Figure:
+        return self._figure(status.label, count, status, status=status)
+
+    def _figure(self, label: Any, count: int, tone: str = "", **filters: Any) -> Figure:
+        percent = round(100 * count / self.stats.total, 1) if self.stats.total else 0
+        return Figure(label, count, self._url(**filters), tone, percent)
+
+
+def percentile(ordered: list[timedelta], rank: int) -> timedelta:
+    return ordered[math.ceil(len(ordered) * rank / 100) - 1]
+
+
+def in_words(length: timedelta) -> str:
+    seconds = max(length.total_seconds(), 0)
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
+        if seconds >= size:
+            return f"{seconds / size:.1f}".removesuffix(".0") + f"\N{NO-BREAK SPACE}{unit}"
+    return f"{seconds * 1000:.0f}\N{NO-BREAK SPACE}ms"

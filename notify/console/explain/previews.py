@@ -1,0 +1,51 @@
+"""A notification as one person got it, on each channel."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from channels.previews import sandboxed
+from core.models import Notification, Snapshot
+from core.rendering import RenderFailure, render
+from core.vocabulary import Channel
+from inbox.models import InboxMessage
+from outbox.models import Entry
+
+# In place of the person's own link, which would let whoever looks unsubscribe them.
+NO_LINK = {"unsubscribe_url": "https://unsubscribe.invalid/"}
+
+
+@dataclass(frozen=True)
+class Preview:
+    channel: Any
+    title: str | None = None
+    body: str | None = None
+    frame: str = ""
+    error: str = ""
+
+
+def previews_of(
+    header: Notification, entries: QuerySet[Entry], copies: QuerySet[InboxMessage]
+) -> Iterator[Preview]:
+    if header.sensitive:
+        return
+    sources = {}
+    if copy := copies.order_by("recipient").first():
+        sources[Channel.IN_APP] = header.edited_snapshot_id or copy.snapshot_id, copy.values
+    for entry in entries.order_by("pk")[: len(Channel) * 3]:
+        edited = None if entry.first_tried_at else header.edited_snapshot_id
+        sources.setdefault(Channel(entry.channel), (edited or entry.snapshot_id or 0, entry.values))
+    snapshots = Snapshot.objects.defer("search").in_bulk([key for key, _ in sources.values()])
+    for channel, (key, values) in sources.items():
+        if key in snapshots and snapshots[key].content:
+            (content,) = render(snapshots[key], channel, [NO_LINK | (values or {})])
+            yield _preview(channel, content)
+
+
+def _preview(channel: Channel, content: Any) -> Preview:
+    if isinstance(content, RenderFailure):
+        return Preview(channel.label, error=content.message)
+    frame = sandboxed(content.html) if channel == Channel.EMAIL and content.html else ""
+    return Preview(channel.label, content.title, content.body or content.summary, frame)

@@ -1,0 +1,119 @@
+"""Finds the messages that an id or address may mean. Each search has an index, or a bound."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import Lower
+
+from core.addresses import normalize_phone
+from core.api.paths import row_id
+from core.models import Address, Notification, Recipient
+from inbox.models import InboxMessage
+from outbox.models import Entry
+from outbox.models.entries import ADDRESS_KEY, ADDRESS_KEY_LENGTH
+
+MAX_CASES = 30
+MAX_PEOPLE = 10
+MAX_BROADCASTS = 5
+# Those whom a send skipped have no row, and are named only in its header.
+HEADERS_SEARCHED_FOR_SKIPS = 20_000
+
+
+@dataclass(frozen=True)
+class Case:
+    """One notification, as one person met it."""
+
+    notification_id: int
+    who: str  # As `explain` takes it: an id, a bare address, or "" for a destination.
+
+
+def cases_for(app_ids: Sequence[int], term: str) -> list[Case]:
+    """Newest first."""
+    term = _tidy(term)
+    found = [
+        *_of_entries(_entries_named(app_ids, term)),
+        *(case for header in _headers_named(app_ids, term) for case in cases_of(header)),
+        *(case for app_id in app_ids for case in _skips(app_id, term)),
+    ]
+    people = _people_named(app_ids, term)
+    if not (found or people):
+        people = _owners_of(app_ids, term)
+    found += [case for person in people for case in _of_person(person)]
+    return sorted(dict.fromkeys(found), key=lambda case: -case.notification_id)[:MAX_CASES]
+
+
+def cases_of(header: Notification) -> list[Case]:
+    """One for each of its first targets."""
+    copies = InboxMessage.objects.filter(notification=header).order_by("recipient")
+    ids = copies.values_list("recipient__external_id", flat=True)[:MAX_CASES]
+    skipped = (each["recipient"] for each in header.skipped[:MAX_CASES])
+    found = [
+        *_of_entries(Entry.objects.filter(notification=header).order_by("pk")),
+        *(Case(header.pk, who) for who in (*ids, *skipped)),
+    ]
+    return list(dict.fromkeys(found))[:MAX_CASES] or [Case(header.pk, "")]
+
+
+def _tidy(term: str) -> str:
+    """A phone number may be pasted with its spaces."""
+    with suppress(ValueError):
+        return normalize_phone(term) if term.startswith("+") else term
+    return term
+
+
+def _entries_named(app_ids: Sequence[int], term: str) -> QuerySet[Entry]:
+    key = Lower(Value(term[:ADDRESS_KEY_LENGTH]))
+    bare = Q(key=key, address__iexact=term, recipient=None) & ~Q(address="")
+    named = bare | Q(channel_msg_id=term)
+    with suppress(ValueError):  # An email's Message-ID is <key@host>.
+        named |= Q(idempotency_key=UUID(term.strip("<>").partition("@")[0]))
+    entries = Entry.objects.alias(key=ADDRESS_KEY).filter(named, app__in=app_ids)
+    return entries.exclude(notification=None).order_by("-created_at")
+
+
+def _headers_named(app_ids: Sequence[int], term: str) -> QuerySet[Notification]:
+    headers = Notification.objects.filter(app__in=app_ids, deleted_at=None)
+    return headers.filter(Q(pk=row_id(term)) | Q(event_id=term)).order_by("-created_at")[:MAX_CASES]
+
+
+def _people_named(app_ids: Sequence[int], term: str) -> list[Recipient]:
+    people = Recipient.objects.alias(lowered=Lower("email")).filter(app__in=app_ids, erased_at=None)
+    named = Q(external_id=term) | (Q(lowered=term.lower()) & ~Q(email="")) | Q(phone=term)
+    return list(people.filter(named).order_by("created_at")[:MAX_PEOPLE])
+
+
+def _owners_of(app_ids: Sequence[int], address: str) -> list[Recipient]:
+    """Of a device token or chat id. These have no index, and so are tried last."""
+    addresses = Address.objects.filter(app__in=app_ids, address=address)
+    return [each.recipient for each in addresses.select_related("recipient")[:MAX_PEOPLE]]
+
+
+def _of_entries(entries: QuerySet[Entry]) -> Iterator[Case]:
+    rows = entries.values_list("notification", "recipient__external_id", "address")
+    for notification_id, external_id, address in rows[: MAX_CASES * 3]:
+        yield Case(notification_id, external_id or address)
+
+
+def _of_person(person: Recipient) -> Iterator[Case]:
+    """What was sent to them, and the latest broadcasts, which may have passed them by."""
+    entries = Entry.objects.filter(recipient=person).exclude(notification=None)
+    copies = InboxMessage.objects.filter(recipient=person)
+    broadcasts = Notification.objects.filter(broadcast__app=person.app_id, deleted_at=None)
+    # By time: ordered by id, the planner would walk the whole table in place of their rows.
+    ids = [
+        *entries.order_by("-created_at").values_list("notification", flat=True)[: MAX_CASES * 3],
+        *copies.order_by("-sent_at").values_list("notification", flat=True)[:MAX_CASES],
+        *broadcasts.order_by("-created_at").values_list("pk", flat=True)[:MAX_BROADCASTS],
+    ]
+    yield from (Case(notification_id, person.external_id) for notification_id in ids)
+    yield from _skips(person.app_id, person.external_id)
+
+
+def _skips(app_id: int, who: str) -> Iterator[Case]:
+    newest = Notification.objects.filter(app=app_id).order_by("-pk").values_list("pk", flat=True)
+    before = newest[HEADERS_SEARCHED_FOR_SKIPS : HEADERS_SEARCHED_FOR_SKIPS + 1].first() or 0
+    skipping = newest.filter(pk__gt=before, skipped__contains=[{"recipient": who}])
+    return (Case(notification_id, who) for notification_id in skipping[:MAX_CASES])

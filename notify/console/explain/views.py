@@ -1,0 +1,102 @@
+"""One page that answers "Why didn't she get it?", with the steps of the `explain` route."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from core.admin.access import app_ids_for
+from core.admin.base import errors_as_messages
+from core.api.paths import row_id
+from core.errors import Invalid
+from core.models import Notification
+from core.plain_data import check_plain_data
+from core.vocabulary import Channel
+from notify.console.explain.previews import previews_of
+from notify.console.explain.search import MAX_CASES, Case, cases_for, cases_of
+from notify.sending.explaining import Step, explain, traces_of
+from notify.sending.reading import titles_of
+from outbox.operating.filters import reading
+from outbox.vocabulary import AttemptOutcome
+
+MAX_TERM_LENGTH = 2048
+# The colour of each step, named by the status that has it.
+TONES = {
+    **dict.fromkeys(("shown", "sent"), "sent"),
+    **dict.fromkeys(("delivered", "read", "opened", "clicked"), "delivered"),
+    **dict.fromkeys(("deferred", "pending", "paused"), "pending"),
+    **dict.fromkeys(("failed", "sent_unconfirmed", "suppressed", "skipped"), "failed"),
+    **dict.fromkeys(("dead", "cancelled", "recalled"), "dead"),
+}
+
+
+def explain_page(request: HttpRequest) -> HttpResponse:
+    context = admin.site.each_context(request)
+    term = request.GET.get("q", "").strip()
+    context |= {"title": _("Why didn't she get it?"), "term": term, "limit": MAX_CASES}
+    with errors_as_messages(request):
+        check_plain_data(request.GET.dict())
+        if len(term) > MAX_TERM_LENGTH:
+            raise Invalid.field("q", f"At most {MAX_TERM_LENGTH} characters.")
+        context |= _answer(request, term)
+    return TemplateResponse(request, "console/explain.html", context)
+
+
+def _answer(request: HttpRequest, term: str) -> dict[str, Any]:
+    app_ids = app_ids_for(request)
+    visible = Notification.objects.filter(app__in=app_ids, deleted_at=None).select_related("app")
+    with reading():
+        cases = cases_for(app_ids, term) if term else []
+    chosen = None
+    if wanted := request.GET.get("notification"):
+        header = get_object_or_404(visible, pk=row_id(wanted))
+        who = request.GET.get("recipient")
+        chosen = cases_of(header)[0] if who is None else Case(header.pk, who.strip())
+        cases = cases or cases_of(header)
+        cases = cases if chosen in cases else [chosen, *cases]
+    headers = visible.in_bulk([case.notification_id for case in cases])
+    if not (cases := [case for case in cases if case.notification_id in headers]):
+        return {"has_no_match": bool(term)}
+    chosen, titles = chosen or cases[0], titles_of(list(headers.values()))
+    rows = [
+        {
+            "header": headers[case.notification_id],
+            "title": titles[case.notification_id],
+            "who": case.who,
+            "url": _url(case, term),
+            "is_chosen": case == chosen,
+        }
+        for case in cases
+    ]
+    story = _story(headers[chosen.notification_id], chosen.who)
+    return {"cases": rows, "case": rows[cases.index(chosen)] | story}
+
+
+def _story(header: Notification, who: str) -> dict[str, Any]:
+    traces = traces_of(header, who or None)
+    steps = [
+        {"step": step, "tone": _tone(step), "channel": step.channel and Channel(step.channel).label}
+        for step in explain(header, who or None).steps
+    ]
+    return {
+        "person": traces.person,
+        "steps": steps,
+        # Where each channel stands: its last step that says more than "routed".
+        "verdicts": list({each["channel"]: each for each in steps if each["tone"]}.values()),
+        "previews": list(previews_of(header, traces.entries, traces.copies)),
+    }
+
+
+def _tone(step: Step) -> str:
+    if step.event == "attempt":
+        return "" if step.reason == AttemptOutcome.ACCEPTED else "failed"
+    return TONES.get(step.event, "")
+
+
+def _url(case: Case, term: str) -> str:
+    query = {"q": term, "notification": case.notification_id, "recipient": case.who}
+    return reverse("admin:explain", query=query, fragment="story")

@@ -1,0 +1,6 @@
+from notify.console.formats.en.formats import DATE_FORMAT, DATETIME_FORMAT, TIME_FORMAT
+
+__all__ = ["DATETIME_FORMAT", "DATE_FORMAT", "TIME_FORMAT"]
+
+THOUSAND_SEPARATOR = ","
+NUMBER_GROUPING = 3

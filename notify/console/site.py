@@ -1,0 +1,56 @@
+"""The admin site: the console's own pages, and the frame around all others.
+
+Admin modules register with this site as they load, so what needs them is imported late.
+"""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+from django.views.i18n import set_language
+from unfold.sites import UnfoldAdminSite
+
+from notify.console.logins import ThrottledLoginForm
+
+
+class ConsoleSite(UnfoldAdminSite):
+    login_form = ThrottledLoginForm
+
+    def extra_urls(self) -> list[URLPattern]:
+        from notify.console.dashboard.views import steer
+        from notify.console.explain.views import explain_page
+
+        return [
+            path("explain/", self.admin_view(explain_page), name="explain"),
+            path("steer/<int:app_id>/", self.admin_view(require_POST(steer)), name="steer"),
+            path("language/", self.admin_view(require_POST(set_language)), name="language"),
+        ]
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        from notify.console.dashboard.views import dashboard
+
+        return dashboard(request)
+
+    def app_index(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        # Django's apps are how the code is divided, which means nothing to an operator.
+        return redirect("admin:index")
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        response: HttpResponse = super().login(request, extra_context)
+        form = getattr(response, "context_data", {}).get("form")
+        if form and form.seconds_to_wait:
+            response.status_code, response["Retry-After"] = 429, form.seconds_to_wait
+        return response
+
+    def extra_context(self, context: dict[str, Any], request: HttpRequest) -> dict[str, Any]:
+        from notify.console import banner, navigation
+
+        if not self.has_permission(request):
+            return context
+        return context | {
+            "sidebar_navigation": navigation.sidebar(request, self._registry),
+            "tab_list": navigation.tabs(request, self._registry),
+            "capture": banner.capture_for(request),
+        }
