@@ -44,14 +44,14 @@ def _idle_wait(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figur
 def _throughput(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figure]:
     count, celery_count = bench.scaled(BACKLOG), bench.scaled(CELERY_BACKLOG)
     name, url = "Webhooks, instant receiver", receiver.url()
-    ours = _drain_rate(new_sender(stack, "instant", url), receiver, count)
+    ours = drain_rate(new_sender(stack, "instant", url), receiver, count)
     yield Figure("Memory of `notify up` after the backlog", stack.megabytes(), "MB", at_most=700)
     usual = celery_rate(stack, receiver, url, celery_count, QUICK_POOLS)
     yield Figure(name, ours, "/s", Baseline("a Celery task each", usual), at_least=7)
     yield Figure(name, ours, "/s", Baseline("bare aiohttp", bare_rate(url, count)), at_least=0.6)
 
     name, url = f"Webhooks, {SLOW_MS} ms receiver", receiver.url(SLOW_MS)
-    ours = _drain_rate(new_sender(stack, "slow", url), receiver, count)
+    ours = drain_rate(new_sender(stack, "slow", url), receiver, count)
     usual = celery_rate(stack, receiver, url, celery_count, PATIENT_POOLS)
     yield Figure(name, ours, "/s", Baseline("a Celery task each", usual), at_least=10)
 
@@ -59,14 +59,14 @@ def _throughput(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figu
 def _more_workers(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figure]:
     api = new_sender(stack, "scaling", receiver.url(LIMITING_MS))
     backlog = bench.scaled(BACKLOG_PER_WORKER)
-    one = Baseline("one worker", _drain_rate(api, receiver, backlog))
+    one = Baseline("one worker", drain_rate(api, receiver, backlog))
     running, doubles = 1, 0
     for workers in (2, 4):
         for number in range(running, workers):
             stack.start_role(f"worker-{number}", "worker", "--queues", "webhook")
         _wait_for_workers(stack, workers)
         running = workers
-        rate = _drain_rate(api, receiver, backlog * workers)
+        rate = drain_rate(api, receiver, backlog * workers)
         doubles += len(receiver.arrivals()) - len(receiver.first_arrivals())
         yield Figure(f"{workers} workers", rate, "/s", one, at_least=workers * IN_STEP)
     yield Figure("Messages sent twice by several workers", doubles, at_most=0)
@@ -77,7 +77,7 @@ def _wait_for_workers(stack: Stack, count: int) -> None:
         wait_for(lambda: sum("webhook" in str(reply) for reply in celery.control.ping()) >= count)
 
 
-def _drain_rate(api: Api, receiver: Receiver, count: int) -> float:
+def drain_rate(api: Api, receiver: Receiver, count: int) -> float:
     """From the call that resumes a paused app to the last arrival."""
     api.call("POST", "/outbox/pause", {})
     send_many(api, count)
