@@ -1,10 +1,10 @@
-import gc
 import os
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
+from config.memory import settle_memory
 from config.sentry import start_sentry
 from config.web.protocol import Application
 
@@ -18,6 +18,7 @@ def create_application() -> Application:
     from config.web.router import Router
     from config.web.static import with_static_files
     from config.web.wsgi import WsgiBridge
+    from core.courier import start_courier
     from core.metrics import open_streams
     from inbox.stream import application as stream
     from inbox.stream.hub import hub
@@ -28,8 +29,8 @@ def create_application() -> Application:
     # Load every view now, not during the first request.
     get_resolver().check()
     router = Router(WsgiBridge(with_static_files(django), settings.NOTIFY.web_threads), stream)
-    # What is loaded by now lives for good; a full collection need not walk it again.
-    gc.freeze()
+    start_courier()
+    settle_memory()
     return router
 
 

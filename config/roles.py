@@ -1,7 +1,6 @@
 """What each long-running process does. Each imports only what it needs, to stay small."""
 
 import contextlib
-import gc
 import math
 import os
 import resource
@@ -12,6 +11,7 @@ from typing import Any
 
 from config.environment import Environment
 from config.launcher.ports import require_free
+from config.memory import settle_memory
 from config.sentry import start_sentry
 
 # Above the cap on live streams: at this many open connections, the server accepts no more.
@@ -84,8 +84,7 @@ def _run_celery(environment: Environment, role: str, *arguments: str) -> None:
         from config.observing import start_observing
 
         start_observing(role)
-    # What is loaded by now lives for good; a full collection need not walk it again.
-    gc.freeze()
+    settle_memory()
     app.start(["--quiet", role, *arguments])
 
 

@@ -103,13 +103,12 @@ TEMPLATES = [
 _database = conninfo_to_dict(NOTIFY.database_url)
 DATABASES = {
     "default": {
-        "ENGINE": "django.db.backends.postgresql",
+        "ENGINE": "config.database",
         "NAME": _database.pop("dbname", "notify"),
         "USER": _database.pop("user", ""),
         "PASSWORD": _database.pop("password", ""),
         "HOST": _database.pop("host", ""),
         "PORT": _database.pop("port", ""),
-        "CONN_HEALTH_CHECKS": True,
         # PgBouncer in transaction mode cannot keep a cursor open between transactions.
         "DISABLE_SERVER_SIDE_CURSORS": True,
         "OPTIONS": {

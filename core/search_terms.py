@@ -40,7 +40,7 @@ _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 def index_terms(*texts: str | None) -> str:
     """The `tsvector` literal by which these texts are found."""
     words, runs = _split(" ".join(filter(None, texts)))
-    terms = dict.fromkeys(word[:MAX_TERM_LENGTH] for word in words)
+    terms = dict.fromkeys([word[:MAX_TERM_LENGTH] for word in words])
     for word in words:
         if "_" in word or "%" in word:
             # Its tails too, so that "id" finds "order_id", and "%" finds "50%".

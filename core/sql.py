@@ -50,10 +50,12 @@ class Queries:
 
     def objects(self, model: type[Row], name: str, /, **params: Any) -> list[Row]:
         with self._run(name, params) as cursor:
-            columns, rows = cursor.description, cursor.fetchall()
-        names = [column.name for column in columns] if rows else []
+            result, rows = cursor.pgresult, cursor.fetchall()
+            # `cursor.description` would cost as much as the query.
+            names = [result.fname(at).decode() for at in range(result.nfields)]
+            documents = [field for at, field in enumerate(names) if result.ftype(at) == JSONB]
         found = [loaded(model, zip(names, row, strict=True)) for row in rows]
-        for field in (column.name for column in columns if rows and column.type_code == JSONB):
+        for field in documents:
             for values in map(vars, found):
                 values[field] = values[field] and orjson.loads(values[field])
         return found

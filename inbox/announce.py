@@ -5,12 +5,14 @@ An announcement holds ids and no text, and may be lost: streams read the facts f
 
 from collections.abc import Collection
 from enum import StrEnum
+from functools import partial
 from typing import NotRequired, TypedDict
 
 import orjson
 from django.db import transaction
+from redis import Redis
 
-from core.redis import try_redis
+from core.courier import carry
 
 CHANNEL = "inbox"
 MAX_LISTED_IDS = 1000
@@ -67,5 +69,11 @@ def edited(app_id: int, notification_ids: Collection[int]) -> None:
 
 
 def _publish(announcement: Announcement) -> None:
-    payload = orjson.dumps(announcement)
-    transaction.on_commit(lambda: try_redis(lambda redis: redis.publish(CHANNEL, payload)))
+    transaction.on_commit(partial(carry, _publish_all, orjson.dumps(announcement)))
+
+
+def _publish_all(payloads: list[bytes], redis: Redis) -> None:
+    with redis.pipeline(transaction=False) as pipeline:
+        for payload in payloads:
+            pipeline.publish(CHANNEL, payload)
+        pipeline.execute()

@@ -10,6 +10,7 @@ from kombu import Connection, pools
 from kombu.exceptions import KombuError
 from redis import Redis, RedisError
 
+from core.courier import carry
 from core.redis import TIMEOUT_SECONDS, try_redis
 
 DRAIN_TASK = "outbox.tasks.drain"
@@ -19,17 +20,18 @@ FLAG_MILLISECONDS = 1000
 def wake_after_commit(queues: Iterable[str]) -> None:
     """A queue is a channel's name, or `events`."""
     for queue in set(queues):
-        transaction.on_commit(partial(wake, queue))
+        transaction.on_commit(partial(carry, _ask, queue))
 
 
 def wake(queue: str, *, insist: bool = False) -> None:
     """Ask for a drain of this queue, unless one has been asked for already. Never raises."""
+    try_redis(partial(_ask, [queue], insist=insist))
 
-    def ask(redis: Redis) -> None:
+
+def _ask(queues: list[str], redis: Redis, *, insist: bool = False) -> None:
+    for queue in set(queues):
         if redis.set(_flag(queue), 1, px=FLAG_MILLISECONDS, nx=not insist):
             publish(DRAIN_TASK, queue, str(queue))
-
-    try_redis(ask)
 
 
 def expect_wake_ups(queue: str) -> None:

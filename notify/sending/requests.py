@@ -131,11 +131,11 @@ class Sendable(Input):
     locale: Locale | None = None
     overrides: Overrides | None = None
     cancel_key: ExternalId | None = None
-    attachments: list[AttachmentIn] = Field([], max_length=MAX_ATTACHMENTS)
+    attachments: list[AttachmentIn] = Field(default_factory=list, max_length=MAX_ATTACHMENTS)
 
     channels: list[Channel] | None = Field(None, min_length=1, max_length=20)
     inbox: bool = True
-    account: dict[Channel, Code] = {}
+    account: dict[Channel, Code] = Field(default_factory=dict)
     section: Code | None = None
     priority: Priority = Priority.NORMAL
     durability: Durability = Durability.REQUIRED

@@ -27,7 +27,8 @@ def store(
         header.pk, header.created_at = header_id, now
         snapshot.pk, snapshot.notification_id = snapshot_id, header_id
         header._state.adding = snapshot._state.adding = False
-    store_attachments((header, files) for header, _, files in notifications)
+    if attached := [(header, files) for header, _, files in notifications if files]:
+        store_attachments(attached)
     created_at: datetime = stored[0][2]
     return created_at
 

@@ -1,0 +1,14 @@
+"""Keeps Python's cycle collector out of the way of a long-running process."""
+
+import gc
+
+# A batch of a thousand sends makes this many objects. At the default of 700, the collector walks
+# them again and again while they are still in use.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def settle_memory() -> None:
+    """Call it once all is loaded: that lives for good, so no collection need walk it again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
