@@ -86,7 +86,10 @@ def _out(job: Broadcast, counts: Counts, now: datetime) -> BroadcastOut:
 def _pace(job: Broadcast, counts: Counts, now: datetime) -> dict[str, Any]:
     written = 1 if job.completed_at else min(_share(job.handled_count, job.total_count) or 0, 0.99)
     waiting = sum(getattr(counts, status) for status in UNFINISHED)
-    entries = sum(dict(counts).values()) - counts.inbox - counts.read
+    if job.status in (Status.CANCELLED, Status.RECALLED):
+        waiting += counts.cancelled  # The bar stays where it was stopped.
+    # Most suppressed entries end as they are written, and would flatter the rate.
+    entries = sum(dict(counts).values()) - counts.inbox - counts.read - counts.suppressed
     progress = written * (1 - waiting / entries if entries else 1)
     pace = {
         "progress": int(progress * 10_000) / 10_000,

@@ -1,10 +1,17 @@
-"""Walks an audience a page at a time, from a cursor that a batch can commit."""
+"""Walks an audience a page at a time, from a cursor that a batch can commit.
+
+No query here joins recipients to topics. Just after an import, PostgreSQL expects one row of each,
+and would compare every recipient with every subscriber.
+"""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import BooleanField, F, Func, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from core.models import App, Recipient
 from notify.broadcasts.requests import Audience
@@ -41,8 +48,9 @@ def last_recipient_id(app: App) -> int:
 
 def walk_of(app_id: int, audience: Audience, last_id: int) -> "Walk":
     """`last_id` is the key of the newest recipient who belongs to it."""
-    is_listed = audience.user_ids or audience.user_id
-    return (ListWalk if is_listed else QueryWalk)(app_id, audience, last_id)
+    if audience.user_ids or audience.user_id:
+        return ListWalk(app_id, audience, last_id)
+    return (TopicWalk if audience.topic else QueryWalk)(app_id, audience, last_id)
 
 
 @dataclass
@@ -57,22 +65,21 @@ class Walk:
     def page(self, cursor: int, size: int) -> Page:
         raise NotImplementedError
 
-    def _within(self, keys: KeyRange) -> QuerySet[Recipient]:
-        return Recipient.objects.filter(app=self.app_id, pk__gt=keys[0], pk__lte=keys[1])
-
-    def _filter(self, keys: KeyRange) -> Q:
+    @cached_property
+    def _wanted(self) -> Q:
         wanted = self.audience.filter
-        return wanted.condition(lambda codes: self._in_topics(codes, keys)) if wanted else Q()
+        return wanted.condition(self._in_topics) if wanted else Q()
 
-    def _in_topics(self, codes: list[str] | None, keys: KeyRange) -> Q:
-        # PostgreSQL carries no range across a join: without the keys, a page reads all members.
-        members = TopicMember.objects.filter(
-            recipient__gt=keys[0], recipient__lte=keys[1], subscribed=True
-        )
-        if codes is not None:
-            topics = Topic.objects.filter(app=self.app_id, code__in=codes)
-            members = members.filter(topic__in=list(topics.values_list("pk", flat=True)))
-        return Q(pk__in=members.values("recipient"))
+    def _in_topics(self, codes: list[str] | None) -> Q:
+        own = self._subscriptions(codes).filter(recipient=OuterRef("pk"))
+        return Q(Coalesce(Subquery(own.values("subscribed")[:1]), False))
+
+    def _subscriptions(self, codes: list[str] | None) -> QuerySet[TopicMember]:
+        members = TopicMember.objects.filter(subscribed=True)
+        if codes is None:
+            return members
+        topics = Topic.objects.filter(app=self.app_id, code__in=codes)
+        return members.filter(topic__in=list(topics.values_list("pk", flat=True)))
 
 
 class QueryWalk(Walk):
@@ -84,19 +91,23 @@ class QueryWalk(Walk):
     def page(self, cursor: int, size: int) -> Page:
         keys = self._within((cursor, self.last_id)).order_by("pk").values_list("pk", flat=True)
         end = min((keys.first() or self.last_id) + MAX_KEYS_SCANNED, self.last_id)
-        matches = self._matching((cursor, end)).order_by("pk").values_list("pk", flat=True)
-        end = next(iter(matches[size - 1 : size]), end)
+        end = next(iter(self._candidate_keys((cursor, end))[size - 1 : size]), end)
         return Page(self._members((cursor, end)), end, is_last=end >= self.last_id)
+
+    def _within(self, keys: KeyRange) -> QuerySet[Recipient]:
+        return Recipient.objects.filter(app=self.app_id, pk__gt=keys[0], pk__lte=keys[1])
 
     def _members(self, keys: KeyRange) -> QuerySet[Recipient]:
         start, end = (bisect_right(self._excluded_keys, key) for key in keys)
         return self._matching(keys).exclude(pk__in=self._excluded_keys[start:end])
 
+    def _candidate_keys(self, keys: KeyRange) -> QuerySet[Any, int]:
+        """In order. Every member's key is among them."""
+        return self._matching(keys).order_by("pk").values_list("pk", flat=True)
+
     def _matching(self, keys: KeyRange) -> QuerySet[Recipient]:
         audience = self.audience
-        people = self._within(keys).filter(self._filter(keys), active=True)
-        if audience.topic:
-            return people.filter(self._in_topics(audience.topic, keys))
+        people = self._within(keys).filter(self._wanted, active=True)
         if audience.region:
             return people.filter(region__in=audience.region)
         return people.filter(country__in=audience.country) if audience.country else people
@@ -107,19 +118,43 @@ class QueryWalk(Walk):
         return sorted(people.values_list("pk", flat=True))
 
 
+class TopicWalk(QueryWalk):
+    """Starts from the subscribers, who may be few among the app's recipients."""
+
+    def _candidate_keys(self, keys: KeyRange) -> QuerySet[Any, int]:
+        members = self._subscribers.filter(recipient__gt=keys[0], recipient__lte=keys[1])
+        return members.order_by("recipient_id").values_list("recipient", flat=True)
+
+    def _matching(self, keys: KeyRange) -> QuerySet[Recipient]:
+        subscribers = ArraySubquery(self._candidate_keys(keys).order_by())
+        # The sum keeps the app's indexes out of the plan, which leaves a look-up by key.
+        people = Recipient.objects.alias(owner=F("app_id") + 0).filter(owner=self.app_id)
+        return people.filter(_IsAmong("pk", subscribers), self._wanted, active=True)
+
+    @cached_property
+    def _subscribers(self) -> QuerySet[TopicMember]:
+        return self._subscriptions(self.audience.topic)
+
+
+class _IsAmong(Func):
+    template = "(%(expressions)s))"
+    arg_joiner = " = ANY("
+    output_field = BooleanField()
+
+
 class ListWalk(Walk):
     """The cursor is a place in the list of ids."""
 
     def count(self) -> int:
         if not self.audience.filter:
             return len(self._ids)
-        return len(self._ids) - self._named(self._ids).exclude(self._wanted()).count()
+        return len(self._ids) - self._named(self._ids).exclude(self._wanted).count()
 
     def page(self, cursor: int, size: int) -> Page:
         ids = self._ids[cursor : cursor + size]
         named = self._named(ids)
         known = set(named.values_list("external_id", flat=True))
-        wanted = named.filter(self._wanted()).values_list("external_id", "pk", "active")
+        wanted = named.filter(self._wanted).values_list("external_id", "pk", "active")
         absentees = [Absentee(name, None, UNKNOWN) for name in ids if name not in known]
         absentees += [Absentee(name, pk, INACTIVE) for name, pk, active in wanted if not active]
         people = Recipient.objects.filter(pk__in=[pk for _, pk, active in wanted if active])
@@ -127,9 +162,6 @@ class ListWalk(Walk):
 
     def _named(self, ids: list[str]) -> QuerySet[Recipient]:
         return Recipient.objects.filter(app=self.app_id, external_id__in=ids, pk__lte=self.last_id)
-
-    def _wanted(self) -> Q:
-        return self._filter((0, self.last_id))
 
     @cached_property
     def _ids(self) -> list[str]:

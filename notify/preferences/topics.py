@@ -69,7 +69,8 @@ def add_subscribers(app: App, code: str, external_ids: Collection[str]) -> Subsc
 
 def remove_subscribers(topic: Topic, external_ids: Collection[str]) -> int:
     people = Recipient.objects.filter(app=topic.app_id, external_id__in=external_ids)
-    return topic.members.filter(subscribed=True, recipient__in=people).delete()[0]
+    keys = list(people.values_list("pk", flat=True))  # A join is quadratic on stale statistics.
+    return topic.members.filter(subscribed=True, recipient__in=keys).delete()[0]
 
 
 @transaction.atomic

@@ -1,4 +1,5 @@
 import pytest
+from django.db import connection
 
 from core.models import Recipient
 from notify.broadcasts import filters, walks
@@ -43,6 +44,7 @@ PRO = where("attributes.plan", "eq", "pro")
         ({"scope": "region", "region": ["north", "south"]}, "ada bob"),
         ({"scope": "topic", "topic": ["news", "deals"]}, "ada bob"),
         ({"scope": "topic", "topic": "news", "filter": {"not": PRO}}, "bob"),
+        ({"scope": "topic", "topic": "news", "exclude": ["ada"]}, "bob"),
         ({"scope": "topic", "topic": "no-such-topic"}, ""),
     ],
 )
@@ -77,6 +79,7 @@ FILTERS = [
     (where("created_at", "gt", "2001-01-01T00:00:00Z"), "ada bob cy"),
     (where("topics", "eq", "deals"), "ada"),
     ({"not": where("topics", "in", ["deals", "other"])}, "bob cy"),
+    ({"not": where("topics", "eq", "no-such-topic")}, "ada bob cy"),
     (where("topics", "exists", False), "cy"),
     ({"or": [PRO, {"and": [where("country", "eq", "fr"), where("topics", "exists")]}]}, "ada bob"),
 ]
@@ -154,3 +157,26 @@ def test_a_rare_match_is_found_across_pages_that_hold_none(
     make_recipient("ada", country="DE")
     make_people(10, "v")
     assert reached(broadcast({"scope": "country", "country": "DE"})) == ["ada"]
+
+
+def test_a_topic_that_the_statistics_have_not_seen_is_read_a_few_times_only(
+    app, other_app, make_people, broadcast
+):
+    def rows_read():
+        cursor.execute("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
+        return cursor.fetchone()[0]
+
+    ids = [f"u{number}" for number in range(1000)]
+    Recipient.objects.bulk_create(Recipient(app=other_app, external_id=id_) for id_ in ids)
+    add_subscribers(other_app, "news", ids)
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE core_recipient, preferences_topicmember")
+        make_people(len(ids))
+        add_subscribers(app, "news", ids)
+        for audience in (
+            {"scope": "topic", "topic": "news"},
+            {"scope": "filter", "filter": where("topics", "eq", "news")},
+        ):
+            before = rows_read()
+            assert broadcast(audience)["success_count"] == len(ids)
+            assert rows_read() - before < 20 * len(ids)

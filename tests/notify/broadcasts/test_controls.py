@@ -52,6 +52,7 @@ def test_delivery_can_be_paused_after_every_row_is_written(
     make_people, broadcast, do, deliver, mail
 ):
     make_people(2)
+    make_people(1, "off", preferences={"types": {"*": {"enabled": False}}})
     job = broadcast(channels=["email"])
     assert (job["status"], job["progress"]) == ("completed", 0)
     do(job, "pause")
@@ -110,6 +111,7 @@ def test_cancel_stops_what_has_not_gone_and_leaves_the_inbox(
     job = fan_out(job)
     deliver()
     assert (job["status"], job["counts"]["cancelled"], mail()) == ("cancelled", 2, once_each(0, 1))
+    assert job["progress"] == pytest.approx(2 / 6, abs=0.001)
     assert as_recipient("u3").get("/messages/unread-count", expect=200) == {"count": 1}
     for command in ("resume", "cancel", "retry-failed"):
         do(job, command, 409)
