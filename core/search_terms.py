@@ -98,6 +98,16 @@ def query_terms(text: str, *, any_word: bool = False) -> str:
     return (" | " if any_word else " & ").join(list(dict.fromkeys(terms))[:MAX_QUERY_TERMS])
 
 
+def for_one_reader(terms: str, recipient_id: int) -> str:
+    """Marks terms that only one inbox shows. No word holds an `@`, so no one can ask for these."""
+    return f"{terms} '@' '@{recipient_id}'"
+
+
+def open_to(query: str, recipient_id: int) -> str:
+    """Narrows an every-word query, so that the index passes over what is marked for others."""
+    return f"{query} & ('@{recipient_id}' | !'@')"
+
+
 def _split(text: str) -> tuple[list[str], list[str]]:
     """The words of spaced scripts and the runs of unspaced ones, without case or accents."""
     if text.isascii():

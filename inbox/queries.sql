@@ -50,11 +50,12 @@ SELECT recipient_id, section, count(*), min(expires_at)
 
 -- name: search_index
 -- A recipient's messages that hold words which are rare in their inbox. Shared text is found through
--- snapshot_search; if other inboxes are full of the words, through the recipient's own notifications
--- instead. What only their copy says is found through message_personalised. MATERIALIZED and LIMIT 1
--- fix the plan: PostgreSQL takes any prefix for a common one, and would scan.
+-- snapshot_search, which leaves out sends to one other person; if too many remain, through the
+-- recipient's own notifications instead. What only their copy says is found through
+-- message_personalised. MATERIALIZED and LIMIT 1 fix the plan: PostgreSQL takes any prefix for a
+-- common one, and would scan.
 WITH anywhere AS MATERIALIZED (
-    SELECT id, notification_id FROM core_snapshot WHERE search @@ %(every_word)s::tsquery
+    SELECT id, notification_id FROM core_snapshot WHERE search @@ %(open_to_them)s::tsquery
 ), verdict AS MATERIALIZED (
     SELECT EXISTS (SELECT FROM anywhere OFFSET %(most_hits)s) AS too_many
 ), hit AS MATERIALIZED (

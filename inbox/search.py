@@ -10,7 +10,6 @@ from django.db.models import (
     BooleanField,
     Case,
     Expression,
-    F,
     Func,
     OuterRef,
     Subquery,
@@ -19,8 +18,8 @@ from django.db.models import (
 )
 from django.db.models.functions import Coalesce
 
-from core.models import Recipient, Snapshot
-from core.search_terms import query_terms
+from core.models import Notification, Recipient, Snapshot
+from core.search_terms import open_to, query_terms
 from core.sql import Queries
 from inbox.models import MessageQuerySet
 
@@ -53,6 +52,7 @@ def narrow(rows: MessageQuerySet, owner: Recipient, text: str) -> MessageQuerySe
         "search_index",
         recipient_id=owner.pk,
         every_word=every_word,
+        open_to_them=open_to(every_word, owner.pk),
         any_word=query_terms(text, any_word=True),
         most_hits=MOST_INDEX_HITS,
     )
@@ -61,14 +61,19 @@ def narrow(rows: MessageQuerySet, owner: Recipient, text: str) -> MessageQuerySe
 
 def _is_hit(query: str) -> Expression:
     """`search_index` in queries.sql asks the same question of the indexes."""
-    shown = Coalesce(OuterRef("notification__edited_snapshot"), OuterRef("snapshot"))
+    # Subqueries, since with a join PostgreSQL may test the whole inbox before it takes a page.
+    shown = Coalesce(OuterRef("edited_snapshot"), OuterRef(OuterRef("snapshot")))
     shared = Subquery(Snapshot.objects.filter(pk=shown).values("search"))
-    own = Case(When(notification__edited_snapshot=None, then=F("search")))
+    own = Case(
+        When(edited_snapshot=None, then=OuterRef("search")), output_field=SearchVectorField()
+    )
     nothing = Value("", SearchVectorField())
-    return Func(
+    holds_words = Func(
         Func(Coalesce(shared, nothing), Coalesce(own, nothing), function="tsvector_concat"),
         Value(query),
         template="(%(expressions)s::tsquery)",
         arg_joiner=" @@ ",
         output_field=BooleanField(),
     )
+    header = Notification.objects.filter(pk=OuterRef("notification_id"))
+    return Subquery(header.values_list(holds_words), output_field=BooleanField())

@@ -8,7 +8,10 @@ SELECT %(app_id)s, 'person-' || n FROM generate_series(1, %(count)s) AS n;
 -- are copies of broadcasts. A single send has its own notification, whose id is its number.
 CREATE TABLE planned AS
 SELECT n, kind,
-       CASE kind WHEN 'broadcast' THEN %(total)s + 1 + n / %(crowd)s ELSE n END AS notification_id
+       CASE kind WHEN 'broadcast' THEN %(total)s + 1 + n / %(crowd)s ELSE n END AS notification_id,
+       CASE kind WHEN 'heavy' THEN %(heavy)s WHEN 'light' THEN %(light)s
+                 WHEN 'expired' THEN %(neglected)s WHEN 'unread' THEN %(neglected)s
+                 ELSE %(first_of_crowd)s + n %% %(crowd)s END AS recipient_id
   FROM generate_series(1, %(total)s) AS n,
        LATERAL (SELECT CASE WHEN n %% 50 = 0 THEN 'heavy'
                             WHEN n %% 100 = 1 THEN 'expired'
@@ -18,7 +21,9 @@ SELECT n, kind,
                             ELSE 'broadcast' END AS kind) AS chosen;
 
 -- name: planned_notifications
-SELECT DISTINCT notification_id, kind FROM planned ORDER BY notification_id;
+SELECT DISTINCT ON (notification_id) notification_id, kind, recipient_id
+  FROM planned
+ ORDER BY notification_id;
 
 -- name: copy_notifications
 -- Copies of one row that the ORM made, so that this needs no list of columns.
@@ -32,10 +37,7 @@ SELECT (jsonb_populate_record(model, jsonb_build_object(
 -- The oldest twentieth of the light inbox, and as few messages of the heavy one, are in `activity`.
 INSERT INTO inbox_message
        (recipient_id, notification_id, snapshot_id, sent_at, visible_at, expires_at, read_at, section)
-SELECT CASE kind WHEN 'heavy' THEN %(heavy)s WHEN 'light' THEN %(light)s
-                 WHEN 'expired' THEN %(neglected)s WHEN 'unread' THEN %(neglected)s
-                 ELSE %(first_of_crowd)s + n %% %(crowd)s END,
-       notification_id, notification_id, at, at,
+SELECT recipient_id, notification_id, notification_id, at, at,
        CASE kind WHEN 'expired' THEN at ELSE %(never)s END,
        CASE WHEN kind NOT IN ('expired', 'unread') AND n < %(total)s * 0.95 THEN at END,
        CASE WHEN kind = 'light' AND n < %(total)s / 20 OR kind = 'heavy' AND n <= 250

@@ -5,7 +5,7 @@ from django.db import connection
 from bench.harness import Bench
 from core.app_settings import create_app
 from core.models import App, Notification, Recipient, Snapshot
-from core.search_terms import snapshot_terms
+from core.search_terms import for_one_reader, snapshot_terms
 from core.sql import Queries, as_json
 from inbox.models import NEVER
 
@@ -26,14 +26,12 @@ def fill(bench: Bench) -> App:
         for name in ("heavy", "light", "neglected")
     }
     queries.execute("add_recipients", app_id=app.pk, count=crowd)
-    queries.execute("plan_messages", total=total, crowd=crowd)
+    first = max(people.values()) + 1
+    queries.execute("plan_messages", total=total, crowd=crowd, first_of_crowd=first, **people)
     _copy_snapshots(queries.rows("planned_notifications"))
     Notification.objects.create(app=app, pk=-1)
     queries.execute("copy_notifications", total=total)
-    first = max(people.values()) + 1
-    queries.execute(
-        "add_messages", total=total, crowd=crowd, first_of_crowd=first, never=NEVER, **people
-    )
+    queries.execute("add_messages", total=total, never=NEVER)
     queries.execute("move_sequences", total=total)
     with connection.cursor() as cursor:
         for statement in ("DROP TABLE planned", "VACUUM ANALYZE", "CHECKPOINT"):
@@ -41,7 +39,7 @@ def fill(bench: Bench) -> App:
     return app
 
 
-def _copy_snapshots(planned: list[tuple[int, str]]) -> None:
+def _copy_snapshots(planned: list[tuple[int, str, int]]) -> None:
     model = Snapshot()
     fields = Snapshot._meta.concrete_fields
     columns = ", ".join(f'"{field.column}"' for field in fields)
@@ -49,10 +47,12 @@ def _copy_snapshots(planned: list[tuple[int, str]]) -> None:
         connection.cursor() as cursor,
         cursor.copy(f"COPY core_snapshot ({columns}) FROM STDIN") as copy,
     ):
-        for number, kind in planned:
+        for number, kind, recipient_id in planned:
             model.id = model.notification_id = number
             model.content = _content(number, kind)
             model.search = snapshot_terms(model)
+            if kind != "broadcast":  # As a send to one person stores it.
+                model.search = for_one_reader(model.search, recipient_id)
             values = (getattr(model, field.attname) for field in fields)
             copy.write_row([as_json(v) if isinstance(v, dict) else v for v in values])
 

@@ -105,6 +105,7 @@ def _write(
     saved = save_recipients(app, [change for send in drafts for change in send.changes], known)
     for send in drafts:
         send.use_stored(saved.by_id)
+        send.mark_only_reader()
     now = store(
         [(s.plan.header, s.wording.snapshots.values(), s.request.attachments) for s in drafts]
     )

@@ -9,6 +9,7 @@ from core.content import Destination
 from core.errors import Invalid
 from core.models import App, Recipient
 from core.rendering import freeze_values
+from core.search_terms import for_one_reader
 from core.vocabulary import Channel
 from notify.recipients.saving import merged
 from notify.recipients.schemas import normalize_address
@@ -60,6 +61,13 @@ class Draft:
                     person.pk = saved[person.external_id].pk
                 else:  # The send that would have created them was refused.
                     self.skip(self.targets.pop(key).name, UNKNOWN)
+
+    def mark_only_reader(self) -> None:
+        """Most sends go to one person. Saying so spares every other inbox's search a look at it."""
+        if len(self.targets) == 1:
+            (to,) = self.addressees
+            if terms := to.snapshot.search:
+                to.snapshot.search = for_one_reader(terms, to.person.pk or 0)
 
 
 def ids_named_in(request: SendRequest) -> Iterable[str]:

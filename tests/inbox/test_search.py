@@ -1,7 +1,7 @@
 import pytest
 
 from core.models import Notification, Snapshot
-from core.search_terms import snapshot_terms
+from core.search_terms import open_to, query_terms, snapshot_terms
 from inbox import search
 
 WAYS = {
@@ -26,6 +26,19 @@ def test_search_covers_title_summary_and_body(ada, inbox, make_message, make_rec
         assert inbox.titles(q=query) == ["Order shipped"], query
     for query in ("hidden", "bob", "_", "order items", "'", "\\", "a:*&(b"):
         assert inbox.titles(q=query) == [], query
+
+
+def test_a_send_is_found_by_each_of_its_readers_and_no_one_else(api, ada, inbox, make_recipient):
+    make_recipient("bob")
+    for title, to in (("Own", ["ada"]), ("Shared", ["ada", "bob"]), ("Other", ["bob"])):
+        api.post("/notifications", {"to": to, "content": {"title": f"{title} bill"}}, expect=202)
+    api.post("/notifications", {"to": ["ada", "bob"], "content": {"title": "Last"}}, expect=202)
+    assert inbox.titles(q="bill") == ["Shared bill", "Own bill"]
+    assert inbox.titles(q=f"@{ada.pk}") == []
+    candidates = Snapshot.objects.extra(
+        where=["search @@ %s::tsquery"], params=[open_to(query_terms("bill"), ada.pk)]
+    )
+    assert sorted(each.content["title"] for each in candidates) == ["Own bill", "Shared bill"]
 
 
 def test_search_keeps_filters_paging_and_hidden_messages_hidden(ada, inbox, make_message):
