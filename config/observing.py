@@ -2,10 +2,12 @@
 
 from django.conf import settings
 
+from config.logs import log_uncaught_errors
 from core import tracing
 from notify.monitoring.publishing import publisher
 
 
 def start_observing(role: str) -> None:
+    log_uncaught_errors()
     tracing.start(settings.NOTIFY.otlp_url, settings.NOTIFY.trace_sample_rate, role)
     publisher.start()

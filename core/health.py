@@ -2,10 +2,9 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Literal
 
-from celery import current_app
 from django.db import connection
 
 from core import heartbeats
@@ -35,7 +34,7 @@ def _ask_database() -> bool:
 
 
 def _workers_are_alive() -> bool:
-    return heartbeats.alive().issuperset(queue.name for queue in current_app.conf.task_queues)
+    return heartbeats.alive().issuperset(heartbeats.queue_names())
 
 
 _probes: dict[str, Probe] = {
@@ -51,8 +50,8 @@ def register(name: str, probe: Probe) -> None:
     _probes[name] = probe
 
 
-def readiness() -> Readiness:
-    checks = {name: _check(name, probe) for name, probe in _probes.items()}
+def readiness(without: Collection[str] = ()) -> Readiness:
+    checks = {name: _check(name, probe) for name, probe in _probes.items() if name not in without}
     found = {check.status for check in checks.values()}
     worst: Status = "down" if "down" in found else "degraded" if "degraded" in found else "ok"
     return Readiness(status=worst, checks=checks)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import cast
 
+from celery import current_app
 from redis import Redis
 
 from core.redis import try_redis
@@ -10,6 +11,10 @@ from core.redis import try_redis
 BEAT = "beat"
 SILENT_AFTER_SECONDS = 20
 KEY = "notify:heartbeats"
+
+
+def queue_names() -> list[str]:
+    return [queue.name for queue in current_app.conf.task_queues]
 
 
 def record(names: Iterable[str]) -> None:

@@ -1,0 +1,148 @@
+"""What keeps an app's messages, or the operators' alerts, from going out."""
+
+from collections.abc import Iterator
+from ipaddress import ip_address
+
+from django.conf import settings
+from yarl import URL
+
+from channels import capture
+from channels.accounts import accounts_of, check_config, sender_for
+from channels.guard import is_allowed
+from channels.models import Account
+from core.encryption import UnreadableSecret
+from core.errors import Invalid
+from core.models import App, Recipient
+from core.vocabulary import Channel, Delivery
+from notify.monitoring.doctor.findings import Finding, error, warning
+from notify.monitoring.levels import account_states
+from notify.monitoring.operators import alerting_app, request_for, route_to
+from notify.monitoring.scrapers import is_on_loopback
+from outbox.policy import pauses_of
+
+HOST_FIELDS = ("host", "url", "base_url")
+
+
+def examine() -> Iterator[Finding]:
+    try:
+        apps = list(App.objects.order_by("code"))
+        for app in apps:
+            yield from _examine_app(app)
+        yield from _installation(apps)
+        yield from _alerts()
+    except UnreadableSecret:
+        yield error(
+            "Stored secrets cannot be opened with NOTIFY_SECRET_KEY.",
+            "Set the key that they were made with, or add it to NOTIFY_OLD_SECRET_KEYS.",
+        )
+    for account in account_states():
+        if account.state == "failing":
+            yield error(
+                f"The account {account.app}/{account.code} is failing: {account.error}",
+                "Mend it in the admin, or wait for the provider. Its messages then go out.",
+            )
+
+
+def _examine_app(app: App) -> Iterator[Finding]:
+    accounts = accounts_of(app).values()
+    served = {Channel.IN_APP, *(account.channel for account in accounts if account.enabled)}
+    for channel in app.default_channels:
+        if channel not in served and not capture.is_on(app):
+            yield warning(
+                f"The app {app.code} sends by {channel}, and has no enabled account for it.",
+                f"Add one in the admin, or take {channel} out of the app's default channels.",
+            )
+    for pause in pauses_of(app):
+        if pause.account:
+            scope = f" --account {pause.account.code}"
+        else:
+            scope = f" --channel {pause.channel}" if pause.channel else ""
+        yield warning(
+            f"Delivery in the app {app.code} is paused for {pause}.",
+            f"Run `notify resume --app {app.code}{scope}`.",
+        )
+    for account in accounts:
+        name = f"{app.code}/{account.code}"
+        try:
+            check_config(account.provider, account.channel, account.config)
+        except Invalid as failure:
+            yield error(f"The account {name} is unusable: {failure.message}", "Edit the account.")
+            continue
+        for address in _refused_addresses(account):
+            yield error(
+                f"The account {name} points at {address}, which outbound calls may not reach.",
+                f"Add {address} to NOTIFY_ALLOWED_NETWORKS.",
+            )
+
+
+def _refused_addresses(account: Account) -> Iterator[str]:
+    """Only where the config spells one out: a name is judged when it is resolved for a send."""
+    for value in filter(None, map(account.config.get, HOST_FIELDS)):
+        host = (URL(value).host or "") if "://" in value else value
+        try:
+            address = str(ip_address("127.0.0.1" if host == "localhost" else host))
+        except ValueError:
+            continue
+        if not is_allowed(address, settings.NOTIFY.allowed_networks):
+            yield address
+
+
+def _installation(apps: list[App]) -> Iterator[Finding]:
+    given = settings.NOTIFY
+    live = [app for app in apps if not capture.is_on(app)]
+    accounts = [account for app in live for account in accounts_of(app).values()]
+    if is_on_loopback(given.public_url) and any(map(_carries_links, accounts)):
+        yield warning(
+            "NOTIFY_PUBLIC_URL is on loopback, so unsubscribe links and receipts lead nowhere.",
+            "Set it to the address at which recipients and providers reach Notify.",
+        )
+    if given.deliver_only_to and given.delivery == Delivery.LIVE and live == apps:
+        yield error(
+            "NOTIFY_DELIVER_ONLY_TO does nothing without capture: everyone is reached.",
+            "Set NOTIFY_DELIVERY=capture too.",
+        )
+
+
+def _carries_links(account: Account) -> bool:
+    is_real = not sender_for(account).provider.captures
+    return is_real and account.channel in (Channel.EMAIL, Channel.SMS)
+
+
+def _alerts() -> Iterator[Finding]:
+    if not (targets := settings.NOTIFY.alert_to):
+        return
+    if (app := alerting_app()) is None:
+        yield error(
+            f"There is no app {settings.NOTIFY.alert_app!r} to carry operator alerts.",
+            "Set NOTIFY_ALERT_APP to an app's code.",
+        )
+        return
+    accounts = {code: account for code, account in accounts_of(app).items() if account.enabled}
+    for target in targets:
+        if problem := _problem_with(app, target, accounts):
+            yield error(
+                f"Alerts cannot reach {target} (NOTIFY_ALERT_TO): {problem}",
+                "Give an email address, a phone number, account:CODE or recipient:ID that the "
+                f"app {app.code} can serve.",
+            )
+    for code in accounts:
+        others = {other: account for other, account in accounts.items() if other != code}
+        before, after = ([route_to(app, t, each) for t in targets] for each in (accounts, others))
+        if any(before) and not any(after):
+            yield warning(
+                f"Only {app.code}/{code} carries alerts, so nobody hears when it fails itself.",
+                "Add a target on another account to NOTIFY_ALERT_TO.",
+            )
+
+
+def _problem_with(app: App, target: str, accounts: dict[str, Account]) -> str:
+    if (route := route_to(app, target, accounts)) is None:
+        return "no enabled account serves it."
+    try:
+        request_for(route, "Test", "Test")
+    except Invalid as failure:
+        return failure.message
+    people = Recipient.objects.filter(app=app, active=True)
+    if isinstance(route["to"], str) and not people.filter(external_id=route["to"]).exists():
+        return "there is no such recipient."
+    return ""

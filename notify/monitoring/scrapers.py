@@ -1,0 +1,43 @@
+"""Who may read `/metrics`."""
+
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.crypto import constant_time_compare
+
+PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Real-IP")
+
+
+def may_scrape(request: HttpRequest) -> bool:
+    return _has_token(request) or _is_from_allowed_network(request)
+
+
+def is_on_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _has_token(request: HttpRequest) -> bool:
+    token = settings.NOTIFY.metrics_token
+    given = request.headers.get("Authorization", "")
+    return bool(token) and constant_time_compare(given, f"Bearer {token}")
+
+
+def _is_from_allowed_network(request: HttpRequest) -> bool:
+    # A proxy inside an allowed network would lend its address to the whole internet.
+    if any(name in request.headers for name in PROXY_HEADERS):
+        return False
+    try:
+        address = ip_address(request.META.get("REMOTE_ADDR", ""))
+    except ValueError:
+        return False
+    address = getattr(address, "ipv4_mapped", None) or address
+    environment = settings.NOTIFY
+    if environment.metrics_networks or environment.metrics_token:
+        return any(address in network for network in environment.metrics_networks)
+    return address.is_loopback and is_on_loopback(environment.public_url)
