@@ -124,8 +124,10 @@ def load_environment() -> Environment:
     try:
         return Environment(_env_file=(Path(home).expanduser() / GENERATED_FILE, ".env"))
     except ValidationError as error:
-        first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ")
-        raise WrongSetting(f"NOTIFY_{str(first['loc'][0]).upper()}: {reason}") from None
+        problems = (
+            f"NOTIFY_{str(each['loc'][0]).upper()}: {each['msg'].removeprefix('Value error, ')}"
+            for each in error.errors()
+        )
+        raise WrongSetting("\n".join(dict.fromkeys(problems))) from None
     except SettingsError as error:
         raise WrongSetting(str(error)) from None

@@ -40,6 +40,8 @@ def run_web(environment: Environment, host: str, port: int) -> None:
         backpressure=MAX_CONNECTIONS,
         workers_kill_timeout=math.ceil(environment.shutdown_grace_seconds),
         log_level=LogLevels.warning,
+        # Its lines then reach our own handler, once a process has loaded Django.
+        log_dictconfig={"loggers": {}},
     ).serve(target_loader=_load_application, wrap_loader=False)
 
 

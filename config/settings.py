@@ -155,7 +155,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "line": {"()": f"config.logs.{'Text' if sys.stderr.isatty() else 'Json'}Formatter"}
+        "line": {
+            "()": f"config.logs.{'Text' if sys.stderr.isatty() else 'Json'}Formatter",
+            "error_texts": DEBUG,
+        }
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},

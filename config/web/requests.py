@@ -4,10 +4,12 @@ import sys
 from typing import Any
 
 from config.web.protocol import Scope, Send, body_message, start_message
+from core import metrics
 from core.api.failures import error_response
 from core.api.middleware import request_id, usable_request_id
 from core.api.paths import path_info
 from core.errors import NotifyError
+from notify.monitoring.middleware import UNMATCHED, method_label
 
 UNPREFIXED_HEADERS = {b"content-type": "CONTENT_TYPE", b"content-length": "CONTENT_LENGTH"}
 
@@ -48,6 +50,8 @@ async def refuse(environ: dict[str, Any], error: NotifyError, send: Send) -> Non
     # Each request is a task with a context of its own, so this needs no reset.
     request_id.set(usable_request_id(environ.get("HTTP_X_REQUEST_ID", "")))
     response = error_response(error)
+    method = method_label(environ["REQUEST_METHOD"])
+    metrics.http_requests.add(method, UNMATCHED, str(response.status_code))
     response["X-Request-ID"] = request_id.get()
     # The rest of the body is still on its way.
     response["Connection"] = "close"

@@ -15,6 +15,8 @@ from config.web.protocol import (
     body_message,
     start_message,
 )
+from core import metrics
+from notify.monitoring.middleware import method_label
 
 STREAM_PATHS = ("/api/v1/messages/stream", "/api/v1/messages/stream/")
 
@@ -45,6 +47,9 @@ class Router:
 
         async def send_noting_start(message: Message) -> None:
             nonlocal started
+            if not started:
+                method, status = method_label(scope["method"]), str(message["status"])
+                metrics.http_requests.add(method, STREAM_PATHS[0], status)
             started = True
             await send(message)
 
