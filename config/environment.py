@@ -124,10 +124,10 @@ def load_environment() -> Environment:
     try:
         return Environment(_env_file=(Path(home).expanduser() / GENERATED_FILE, ".env"))
     except ValidationError as error:
-        problems = (
-            f"NOTIFY_{str(each['loc'][0]).upper()}: {each['msg'].removeprefix('Value error, ')}"
-            for each in error.errors()
-        )
-        raise WrongSetting("\n".join(dict.fromkeys(problems))) from None
+        problems: dict[str, str] = {}
+        for each in error.errors():
+            name = f"NOTIFY_{str(each['loc'][0]).upper()}"
+            problems.setdefault(name, f"{name}: {each['msg'].removeprefix('Value error, ')}")
+        raise WrongSetting("\n".join(problems.values())) from None
     except SettingsError as error:
         raise WrongSetting(str(error)) from None
