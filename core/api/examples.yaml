@@ -4,7 +4,10 @@ VALIDATION_ERROR:
   details: {to.0.emial: [Unknown field.]}
   request_id: &id 5f0c6c1e9a7b43d2a1c08e77
 UNAUTHENTICATED: {message: This recipient token has expired., details: {}, request_id: *id}
-PERMISSION_DENIED: {message: This key lacks the manage scope., details: {}, request_id: *id}
+PERMISSION_DENIED:
+  message: This API key lacks the manage scope.
+  details: {scope: manage}
+  request_id: *id
 NOT_FOUND: {message: Not found., details: {}, request_id: *id}
 CONFLICT: {message: The account 'billing' exists already., details: {}, request_id: *id}
 PAYLOAD_TOO_LARGE:

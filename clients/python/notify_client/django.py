@@ -86,7 +86,7 @@ def _sends(message: EmailMessage) -> Iterator[dict[str, Any]]:
     to, cc, bcc = (_mailboxes(field) for field in (message.to, message.cc, message.bcc))
     if not to:
         to, cc, bcc = cc | bcc, {}, {}
-    targets = [{"email": address, "name": name or None} for address, name in to.items()]
+    targets = [{"email": address} for address in to]
     if cc or bcc:
         yield _send_to([targets.pop(0)], message, cc=list(cc), bcc=list(bcc))
     for start in range(0, len(targets), MAX_TARGETS):

@@ -107,7 +107,7 @@ class BroadcastFields(Sendable, total=False):
     command_id: Id
     name: str
     batch_size: int
-    rate_limit: Json
+    rate_limit: int | Json
     local_time: Time
     if_late: Literal["send", "next_day", "skip"]
     variants: Sequence[Json]
