@@ -1,7 +1,8 @@
 """The base of every provider's settings. A `SecretStr` field is never shown or logged."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, ClassVar, get_args
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
 
@@ -41,6 +42,9 @@ class ProviderConfig(BaseModel):
         str_max_length=MAX_SETTING_LENGTH,
     )
 
+    # Secret URLs that only say where the app's own server is, unless a login or query is in them.
+    own_urls: ClassVar[tuple[str, ...]] = ()
+
     @classmethod
     def secret_names(cls) -> frozenset[str]:
         return frozenset(
@@ -54,10 +58,16 @@ class ProviderConfig(BaseModel):
         """The part of a stored config that may be shown."""
         public = {field.alias or name for name, field in cls.model_fields.items()}
         public -= cls.secret_names()
+        public |= {name for name in cls.own_urls if _is_plain_url(stored.get(name, ""))}
         return {name: value for name, value in stored.items() if name in public}
 
     def secrets(self) -> Iterator[str]:
         return (value.get_secret_value() for _, value in self if isinstance(value, SecretStr))
+
+
+def _is_plain_url(url: str) -> bool:
+    parts = urlsplit(url)
+    return not ("@" in parts.netloc or parts.query or parts.fragment)
 
 
 def _is_secret(annotation: object) -> bool:

@@ -30,6 +30,7 @@ class SuppressionList(ApiView):
 class SuppressionDetail(ApiView):
     @operation(Scope.READ)
     def get(self, id: int) -> SuppressionOut:
+        """Get a suppression."""
         return SuppressionOut.model_validate(find(actions.suppressions_of(self.app), pk=id))
 
     @operation(Scope.MANAGE)

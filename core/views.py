@@ -73,6 +73,7 @@ class KeyList(ApiView):
 class KeyDetail(ApiView):
     @operation(Scope.READ)
     def get(self, id: int) -> KeyOut:
+        """Get a key, without its secret."""
         return KeyOut.model_validate(find(self.app.keys.all(), pk=id))
 
     @operation(Scope.MANAGE)

@@ -19,7 +19,7 @@ class ChannelEventList(ApiView):
         events = actions.find_events(self.app, query)
         return paginate(events, query, ChannelEventOut, keys=("created_at", "id"))
 
-    @operation(Scope.SEND, status=201)
+    @operation(Scope.SEND, Scope.MANAGE, status=201)
     def post(self, body: ChannelEventBatch) -> ChannelEventsRecorded:
         """Record frames that a platform sent to a callback of your own."""
         return actions.record_events(self.app, body.items)

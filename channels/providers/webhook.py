@@ -23,6 +23,8 @@ from core.vocabulary import Channel
 
 
 class WebhookConfig(ProviderConfig):
+    own_urls = ("url",)
+
     url: SecretUrl | None = Field(None, description="A recipient's own webhook address wins.")
     secret: SigningSecret | None = Field(None, description="Signs each request: whsec_<base64>.")
 

@@ -60,12 +60,13 @@ class OperationSchema(AutoSchema):
         words = re.findall(r"[a-z]+", re.sub(r"{\w+}", "one", route))
         is_personal = isinstance(self.view, RecipientView)
         example = _examples_beside(inspect.unwrap(handler)).get(f"{method} {route}", {})
+        scopes = " or ".join(f"`{scope}`" for scope in declared.scopes)
         summary, _, more = (inspect.getdoc(handler) or "").partition("\n\n")
         described = {
             "operationId": "_".join([method.lower(), *words]),
             "tags": [re.split("[/:]", route)[1]],
             "summary": " ".join(summary.split()),
-            "description": f"{more}\n\nScope: `{declared.scope}`.".strip(),
+            "description": f"{more}\n\nScope: {scopes}.".strip(),
             "security": [{"Recipient" if is_personal else "ApiKey": []}],
             "parameters": list(_parameters(route, declared, is_personal)),
             "requestBody": _request_body(declared, example.get("request")),

@@ -49,7 +49,7 @@ class Reply(Generic[Body]):
 
 @dataclass(frozen=True)
 class Operation:
-    scope: Scope
+    scopes: Sequence[Scope]
     status: int
     body: type[BaseModel] | None
     query: type[BaseModel] | None
@@ -67,8 +67,7 @@ class NoQuery(Input):
 
 
 def operation(
-    scope: Scope,
-    *,
+    *scopes: Scope,
     status: int = 200,
     idempotent: bool = False,
     other_replies: Mapping[int, Any] | None = None,
@@ -79,16 +78,16 @@ def operation(
 ) -> Callable[[Callable[..., Any]], Callable[..., HttpResponseBase]]:
     """Declare a view method. It returns a schema, a `Reply`, a Django response, or None for 204.
 
-    The rest is for the OpenAPI document. `idempotent` adds the `Idempotency-Key` header and its
-    200; `other_replies` any other status, by schema; `form` a multipart body, which the method
-    reads by itself; `streams` and `headers` what a Django response holds, the first by media type;
-    and `raises` the errors of a GET that not every GET has.
+    A key needs one of `scopes`. The rest is for the OpenAPI document: `idempotent` adds the
+    `Idempotency-Key` header and its 200; `other_replies` any other status, by schema; `form` a
+    multipart body, which the method reads by itself; `streams` (by media type) and `headers` what
+    a Django response holds; and `raises` the errors of a GET that not every GET has.
     """
 
     def decorate(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:
         hints = get_type_hints(method)
         declared = Operation(
-            scope=scope,
+            scopes=scopes,
             status=204 if hints["return"] is type(None) else status,
             body=hints.get("body"),
             query=hints.get("query"),
@@ -103,7 +102,8 @@ def operation(
 
         @wraps(method)
         def handle(view: "ApiView", request: Request, **arguments: Any) -> HttpResponseBase:
-            view.caller.require(scope)
+            held = (scope for scope in scopes if scope in view.caller.scopes)
+            view.caller.require(scope := next(held, scopes[0]))
             if declared.query:
                 arguments["query"] = view.read_query(declared.query)
             elif request.META.get("QUERY_STRING"):

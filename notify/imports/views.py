@@ -12,6 +12,7 @@ from notify.imports import actions
 from notify.imports.models import Import
 from notify.imports.options import ImportOptions
 from notify.imports.schemas import ImportForm, ImportOut
+from notify.imports.vocabulary import Kind
 
 
 class ImportView(ApiView):
@@ -26,9 +27,12 @@ class ImportList(ImportView):
         """List imports."""
         return paginate(self.imports, query, ImportOut)
 
-    @operation(Scope.SEND, status=202, form=ImportForm)
+    @operation(Scope.SEND, Scope.MANAGE, status=202, form=ImportForm)
     def post(self) -> ImportOut:
-        """Upload a file of recipients or suppressions, which a worker then imports."""
+        """Upload a file of recipients or suppressions, which a worker then imports.
+
+        Recipients need the `send` scope, and suppressions `manage`.
+        """
         request = self.request._request
         try:
             fields, files = request.POST.dict(), dict(request.FILES.lists())
@@ -38,6 +42,7 @@ class ImportList(ImportView):
             raise Invalid.field("file", "Send one file, as multipart/form-data, named `file`.")
         check_plain_data(fields)
         options = parse(ImportOptions, {name: text for name, text in fields.items() if text})
+        self.caller.require(Scope.MANAGE if options.kind == Kind.SUPPRESSIONS else Scope.SEND)
         (file,) = files["file"]
         return ImportOut.model_validate(
             actions.start_import(self.app, file, file.name or "", options)
@@ -52,7 +57,7 @@ class ImportDetail(ImportView):
 
 
 class ImportCancel(ImportView):
-    @operation(Scope.SEND)
+    @operation(Scope.SEND, Scope.MANAGE)
     def post(self, id: int) -> ImportOut:
         """Stop an import. The rows that it has written stay."""
         return ImportOut.model_validate(actions.cancel_import(find(self.imports, id=id)))

@@ -41,10 +41,12 @@ class OwnPreferences(RecipientView):
 class TypeList(ApiView):
     @operation(Scope.READ)
     def get(self, query: PageQuery) -> Page[TypeOut]:
+        """List the kinds of notification."""
         return paginate(NotificationType.objects.filter(app=self.app), query, TypeOut)
 
     @operation(Scope.MANAGE, status=201)
     def post(self, body: TypeIn) -> TypeOut:
+        """Create a type. A send also registers one, unless the app has `strict_types`."""
         return TypeOut.model_validate(types.create_type(self.app, body))
 
 
@@ -54,10 +56,12 @@ class TypeDetail(ApiView):
 
     @operation(Scope.READ)
     def get(self, code: str) -> TypeOut:
+        """Get a type."""
         return TypeOut.model_validate(self.find(code))
 
     @operation(Scope.MANAGE)
     def patch(self, code: str, body: TypeChange) -> TypeOut:
+        """Change a type."""
         return TypeOut.model_validate(types.update_type(self.find(code), body))
 
     @operation(Scope.MANAGE)
@@ -69,10 +73,12 @@ class TypeDetail(ApiView):
 class TopicList(ApiView):
     @operation(Scope.READ)
     def get(self, query: PageQuery) -> Page[TopicOut]:
+        """List topics."""
         return paginate(Topic.objects.filter(app=self.app), query, TopicOut)
 
     @operation(Scope.MANAGE, status=201)
     def post(self, body: TopicIn) -> TopicOut:
+        """Create a topic. Its first subscriber also makes one."""
         return TopicOut.model_validate(topics.create_topic(self.app, body))
 
 
@@ -84,10 +90,12 @@ class TopicView(ApiView):
 class TopicDetail(TopicView):
     @operation(Scope.READ)
     def get(self, code: str) -> TopicOut:
+        """Get a topic."""
         return TopicOut.model_validate(self.find(code))
 
     @operation(Scope.MANAGE)
     def patch(self, code: str, body: TopicChange) -> TopicOut:
+        """Rename a topic, or say whether people may join it by themselves."""
         return TopicOut.model_validate(change(self.find(code), body.given()))
 
     @operation(Scope.MANAGE)
@@ -109,21 +117,23 @@ class SubscriberOut(Output):
 class SubscriberList(TopicView):
     @operation(Scope.READ)
     def get(self, code: str, query: PageQuery) -> Page[SubscriberOut]:
+        """List a topic's subscribers."""
         members = self.find(code).members.filter(subscribed=True).select_related("recipient")
         return paginate(members, query, SubscriberOut, keys=["recipient_id"], owner=code)
 
-    @operation(Scope.SEND)
+    @operation(Scope.SEND, Scope.MANAGE)
     def post(self, code: str, body: Subscribers) -> SubscribersChanged:
         """Add subscribers. Someone who left the topic by themselves stays out."""
         parse(TopicPath, {"code": code})
         return topics.add_subscribers(self.app, code, body.recipients)
 
-    @operation(Scope.SEND)
+    @operation(Scope.SEND, Scope.MANAGE)
     def put(self, code: str, body: Subscribers) -> SubscribersChanged:
         """Make these the topic's only subscribers."""
         parse(TopicPath, {"code": code})
         return topics.replace_subscribers(self.app, code, body.recipients)
 
-    @operation(Scope.SEND)
+    @operation(Scope.SEND, Scope.MANAGE)
     def delete(self, code: str, body: Subscribers) -> None:
+        """Unsubscribe these recipients."""
         topics.remove_subscribers(self.find(code), body.recipients)

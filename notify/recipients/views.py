@@ -124,7 +124,7 @@ class PresenceIn(Input):
 
 
 class Presence(ApiView):
-    @operation(Scope.SEND)
+    @operation(Scope.SEND, Scope.MANAGE)
     def post(self, body: PresenceIn) -> None:
         """Say who is connected to the app's own push gateway. Online lasts five minutes."""
         set_presence(self.app.pk, body.online, body.offline)

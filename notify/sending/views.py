@@ -28,6 +28,7 @@ class NotificationList(ApiView):
 
     @operation(Scope.READ)
     def get(self, query: NotificationQuery) -> Page[NotificationOut]:
+        """List or search notifications."""
         return list_notifications(self.app, query)
 
 
@@ -47,6 +48,7 @@ class NotificationView(ApiView):
 class NotificationDetail(NotificationView):
     @operation(Scope.READ)
     def get(self, id: int) -> NotificationOut:
+        """A notification, with its current status and counts."""
         return present([self.find(id)])[0]
 
     @operation(Scope.MANAGE)

@@ -22,6 +22,8 @@ from core.vocabulary import Channel
 
 
 class GatewayConfig(ProviderConfig):
+    own_urls = ("url",)
+
     url: SecretUrl | None = None
     grpc_target: str | None = Field(None, pattern=r"^[^\s/@?#]+:\d+$", description="host:port")
     grpc_tls: bool = False
