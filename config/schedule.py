@@ -23,6 +23,7 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
             environment.broadcast_interval_seconds,
             CONTROL_QUEUE,
         ),
+        ("notify.workflows.tasks.wake_due_runs", 1, CONTROL_QUEUE),
         ("notify.imports.tasks.wake_due_imports", 5, CONTROL_QUEUE),
         ("notify.imports.tasks.forget_old_imports", HOUR, BULK_QUEUE),
         ("outbox.tasks.retry_unmatched_receipts", 2, CONTROL_QUEUE),

@@ -276,6 +276,7 @@ class Migration(migrations.Migration):
                     "template_version",
                     models.IntegerField(blank=True, null=True, verbose_name="template version"),
                 ),
+                ("workflow", models.CharField(blank=True, max_length=100, verbose_name="workflow")),
                 (
                     "topics",
                     django.contrib.postgres.fields.ArrayField(

@@ -36,6 +36,8 @@ class Notification(models.Model):
 
     template = models.CharField(_("template"), max_length=100, blank=True)
     template_version = models.IntegerField(_("template version"), null=True, blank=True)
+    # Set on the send that starts a workflow, and beside `template` on what its steps make.
+    workflow = models.CharField(_("workflow"), max_length=100, blank=True)
     # Set by an edit. Inboxes, and entries not yet tried, show it in place of their own snapshot.
     edited_snapshot = models.ForeignKey(
         "Snapshot",
@@ -93,6 +95,11 @@ class Notification(models.Model):
 
     def __str__(self) -> str:
         return f"{self.type} #{self.pk}"
+
+    @property
+    def is_trigger(self) -> bool:
+        """It starts workflow runs, and has no copies or entries of its own."""
+        return bool(self.workflow) and not self.template
 
     @property
     def related(self) -> dict[str, str] | None:

@@ -31,7 +31,7 @@ def freeze_values(
     for name in _RESERVED:
         values.pop(name, None)
     if recipient is not None and "recipient" in reads:
-        values["recipient"] = _profile(recipient, reads["recipient"])
+        values["recipient"] = profile_of(recipient, reads["recipient"])
     if "_locale" in reads:
         locale = locale or (recipient.locale if recipient else None)
         if locale and locale != snapshot.locale:
@@ -50,7 +50,8 @@ def _reads(snapshot: Snapshot) -> Reads:
     return reads
 
 
-def _profile(recipient: Recipient, reads: Reads | None) -> dict[str, Any]:
+def profile_of(recipient: Recipient, reads: Reads | None = None) -> dict[str, Any]:
+    """What `recipient` holds in a template or an expression."""
     profile = {
         name: getattr(recipient, _COLUMNS[name]) or None
         for name in reads or _COLUMNS

@@ -19,6 +19,7 @@ from notify.sending.dispatching import count_inbox_copies, dispatch
 from notify.sending.drafts import DUPLICATE
 from notify.sending.duplicates import event_key
 from notify.sending.routing import Addressee
+from notify.workflows.starting import NewRun, start_runs
 from outbox.enqueue import NewEntry
 from outbox.states import Reason, Status
 from outbox.vocabulary import Source
@@ -67,7 +68,11 @@ def _send_to_each(job: Broadcast, campaign: Campaign, people: QuerySet[Recipient
         addressees = [to for to in addressees if to.person.pk not in repeats]
 
     entries = dispatch([(campaign.plan, addressees)], now, Source.BROADCAST)
-    if not campaign.plan.inbox:
+    if (header := campaign.plan.header).workflow:
+        runs = [NewRun(header, to.person.pk, starts_at=to.due_at) for to in addressees]
+        start_runs(runs, is_bulk=True)
+        results += [Result(run.recipient_id, Outcome.SUCCESS) for run in runs]
+    elif not campaign.plan.inbox:
         stopped = _all_suppressed(addressees, [entry for _, entry in entries])
         addressees = [to for to in addressees if to.person.pk not in stopped]
         results += [Result(pk, Outcome.SKIPPED, reason) for pk, reason in stopped.items()]

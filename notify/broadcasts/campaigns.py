@@ -76,7 +76,7 @@ class Campaign:
             except Invalid as error:
                 raise _within_variant(error, index) if variant else error from None
         plan = plan_for(app, request, next(iter(wordings.values())))
-        if not (plan.inbox or plan.outside_channels):
+        if not (plan.inbox or plan.outside_channels or request.workflow):
             raise Invalid.field("channels", "With no inbox copy, it needs another channel.")
         plan.header.is_broadcast = True
         plan.header.topics = request.audience.topic or []
@@ -128,7 +128,8 @@ class Campaign:
         """Whether nothing else of a person matters, so that the database can fan out alone."""
         told = self.instructions
         varies = self.is_personal or told.local_time or len(told.weights) > 1
-        return not (varies or told.event_meaning or self.plan.outside_channels)
+        has_more = self.plan.outside_channels or self.plan.header.workflow
+        return not (varies or told.event_meaning or has_more)
 
     @property
     def inbox_rate(self) -> RateLimit | None:

@@ -20,6 +20,8 @@ from notify.broadcasts.models import FANNING_OUT, Broadcast, Outcome, Status
 from notify.broadcasts.signals import broadcast_cancelled
 from notify.broadcasts.waking import wake
 from notify.sending import amending
+from notify.workflows.controls import cancel_triggers, set_paused
+from notify.workflows.figures import has_open_runs
 from outbox.figures import counts_of
 from outbox.operating.filters import EntryFilter
 from outbox.operating.repair import RETRY, repair_many
@@ -53,6 +55,8 @@ def possible_commands(job: Broadcast) -> list[str]:
 
 
 def _still_delivers(job: Broadcast) -> bool:
+    if job.notification.workflow:
+        return has_open_runs(job.notification_id)
     counts = counts_of([job.notification])[job.notification_id]
     if any(counts[status] for status in UNFINISHED):
         return True
@@ -75,6 +79,8 @@ def _take(job: Broadcast, command: str) -> Broadcast:
 def pause(job: Broadcast) -> Broadcast:
     job = _take(job, "pause")
     change(job.notification, {"paused_at": database_now()})
+    if job.notification.workflow:
+        set_paused(job.notification_id, paused=True)
     return change(job, {"status": Status.PAUSED})
 
 
@@ -85,6 +91,8 @@ def resume(job: Broadcast) -> Broadcast:
     if header.paused_at and job.started_at:
         change(job, {"time_paused": job.time_paused + (database_now() - header.paused_at)})
     change(header, {"paused_at": None})
+    if header.workflow:
+        set_paused(header.pk, paused=False)
     wake_after_commit(_queues(job))
     return _carry_on(job)
 
@@ -109,6 +117,8 @@ def cancel(job: Broadcast) -> Broadcast:
     job = _take(job, "cancel")
     change(job.notification, {"cancelled_at": database_now(), "paused_at": None})
     stop_entries([job.notification_id], Reason.CANCELLED)
+    if job.notification.workflow:
+        cancel_triggers([job.notification_id])
     broadcast_cancelled.send(Broadcast, app=job.app, header=job.notification)
     return change(job, {"status": Status.CANCELLED})
 

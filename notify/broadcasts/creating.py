@@ -20,6 +20,8 @@ from notify.broadcasts.waking import wake
 from notify.broadcasts.walks import last_recipient_id, walk_of
 from notify.preferences.types import register_types
 from notify.sending.storing import store, store_attachments
+from notify.workflows.active import active_workflow
+from notify.workflows.starting import store_triggers
 from outbox.models import Pace
 
 # The answer tells the audience's size only if counting takes no longer than this.
@@ -27,7 +29,7 @@ COUNTING_SECONDS = 0.1
 
 _ID_LISTS = {"user_ids", "exclude"}
 _NOT_KEPT = {"audience", "attachments", "dry_run"}
-_WORDS = {"content", "template"}
+_WORDS = {"content", "template", "workflow"}
 
 
 class Created(NamedTuple):
@@ -117,6 +119,8 @@ def _laid_over(job: Broadcast, change: BroadcastChange) -> BroadcastRequest:
 def _schedule(job: Broadcast, request: BroadcastRequest, campaign: Campaign, now: datetime) -> None:
     header, audience = job.notification, request.audience
     register_types(job.app, {header.type})
+    if request.workflow:
+        store_triggers([(header, active_workflow(job.app, request.workflow), request)])
     Pace.objects.filter(notification=header).delete()
     if request.rate_limit:
         Pace.objects.create(notification=header, **dict(request.rate_limit))

@@ -47,6 +47,7 @@ class BroadcastOut(Output):
     channels: list[Channel]
     content: JsonObject | None
     template: str | None
+    workflow: str | None
     send_at: datetime | None
     local_time: str | None
     if_late: IfLate
@@ -76,7 +77,8 @@ def _out(job: Broadcast, counts: Counts, now: datetime) -> BroadcastOut:
         "variants": _variants(job),
         **_pace(job, counts, now),
         **{name: getattr(job.notification, name) for name in ("type", "channels", "send_at")},
-        **{name: job.request.get(name) for name in ("content", "template", "command_id")},
+        **{name: job.request.get(name) for name in ("content", "template", "workflow")},
+        "command_id": job.request.get("command_id"),
         **{n: job.instructions[n] for n in ("local_time", "if_late", "rate_limit", "batch_size")},
     }
     stored = {name: getattr(job, name) for name in BroadcastOut.model_fields.keys() - derived}

@@ -147,8 +147,8 @@ class BroadcastRequest(BroadcastFields):
         """Each variant as a send of its own. Without variants there is one, named ""."""
         if self.sensitive:
             raise Invalid.field("sensitive", "A broadcast cannot be sensitive.")
-        if self.workflow:
-            raise Invalid.field("workflow", "A broadcast takes content or a template.")
+        if self.workflow and self.variants:
+            raise Invalid.field("variants", "Go with content or template, not with workflow.")
         if self.local_time and self.send_at:
             raise Invalid.field("local_time", "Give either send_at or local_time.")
         if self.local_time and self.durability == Durability.NONE:

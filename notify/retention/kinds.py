@@ -12,6 +12,8 @@ from inbox.models import BroadcastTally, InboxMessage
 from notify.broadcasts.models import Broadcast, RecipientOutcome
 from notify.broadcasts.models import Status as BroadcastStatus
 from notify.retention import records
+from notify.workflows.forgetting import finished_runs, forget_notifications
+from notify.workflows.models import Run
 from outbox.models import Attempt, Entry, Lane, PendingErasure
 from outbox.moves import delete_entries
 from outbox.states import UNFINISHED
@@ -51,6 +53,7 @@ def _is_at_rest(notification: str) -> list[Exists]:
 
 
 def _delete_notifications(ids: Collection[int]) -> None:
+    forget_notifications(ids)
     BroadcastTally.objects.filter(notification__in=ids).delete()
     Lane.objects.filter(broadcast__in=ids).delete()
     Attachment.objects.filter(notification__in=ids).delete()
@@ -94,6 +97,7 @@ KINDS = (
         born="broadcast__created_at",
         describe=records.with_recipient,
     ),
+    Kind("workflow_runs", "workflow_runs_days", finished_runs(), describe=records.with_recipient),
     Kind(
         "notifications",
         "entries_days",
@@ -101,6 +105,7 @@ KINDS = (
             ~Exists(Entry.objects.filter(notification=OuterRef("pk"))),
             ~Exists(InboxMessage.objects.filter(notification=OuterRef("pk"))),
             ~Exists(RecipientOutcome.objects.filter(broadcast__notification=OuterRef("pk"))),
+            ~Exists(Run.objects.filter(trigger=OuterRef("pk"))),
             *_is_at_rest("pk"),
         ).alias(ended_at=Greatest("created_at", "send_at", "broadcast__completed_at")),
         batch=500,

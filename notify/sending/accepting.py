@@ -18,6 +18,7 @@ from notify.sending.drafts import Draft, draft, ids_named_in
 from notify.sending.duplicates import EventKeys, Original, notification_id
 from notify.sending.requests import SendRequest
 from notify.sending.storing import store
+from notify.workflows.starting import NewRun, start_runs, store_triggers
 from outbox.enqueue import NewEntry
 from outbox.erasing import erase_ended
 from outbox.vocabulary import Source
@@ -114,7 +115,20 @@ def _write(
     for send in drafts if logger.isEnabledFor(logging.DEBUG) else ():
         ids = {"app": app.code, "notification_id": send.plan.header.pk}
         logger.debug("A notification was accepted.", extra=ids)
+    _start_workflows(drafts, source)
     # Where nothing waits, no last entry will end and erase the words.
     if sensitive := [send.plan.header.pk for send in drafts if send.request.sensitive]:
         erase_ended(sensitive)
     return entries
+
+
+def _start_workflows(drafts: Sequence[Draft], source: str) -> None:
+    if not (triggers := [(s, s.wording.workflow) for s in drafts if s.wording.workflow]):
+        return
+    store_triggers((send.plan.header, workflow, send.request) for send, workflow in triggers)
+    runs = [
+        NewRun(send.plan.header, target.addressee.person.pk, target.data)
+        for send, _ in triggers
+        for target in send.targets.values()
+    ]
+    start_runs(runs, is_bulk=source != Source.SINGLE)

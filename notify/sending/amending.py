@@ -15,6 +15,7 @@ from inbox import figures as inbox_figures
 from notify.sending.reading import notifications_of
 from notify.sending.signals import notifications_recalled
 from notify.sending.wording import Wording, check_literal
+from notify.workflows.controls import messages_only_of, stop_runs
 from outbox import figures as outbox_figures
 from outbox.models import Entry
 from outbox.states import UNFINISHED, Reason, Status
@@ -82,6 +83,10 @@ def _recall_some(
     stop_entries(ids, Reason.RECALLED)
     announce.recalled(app.pk, ids)
     notifications_recalled.send(Notification, app=app, headers=headers)
+    if triggers := [header.pk for header in headers if header.is_trigger]:
+        stop_runs(triggers)
+        while _recall_some(app, messages_only_of(triggers), reason, total):
+            pass
     return len(ids)
 
 

@@ -29,8 +29,9 @@ def wording_for(app: App, request: Sendable, variant: str = "") -> Wording:
         request.template,
         request.data,
         request.overrides,
+        workflow=request.workflow,
         variant=variant,
-        searchable=not request.sensitive,
+        searchable=not (request.sensitive or request.workflow),
     )
 
 
@@ -79,6 +80,9 @@ def plan_for(app: App, request: Sendable, wording: Wording) -> Plan:
         send_at=request.send_at,
         expires_at=request.expires_at,
     )
+    if wording.workflow:  # Each of its steps has channels of its own.
+        header.workflow, header.channels = wording.workflow.code, []
+        return Plan(app, header, inbox=False, accounts=_named_accounts(app, request.account))
     optional = [] if request.channels else [c for c in kind.optional_channels if c not in channels]
     return Plan(app, header, has_inbox, optional, _named_accounts(app, request.account))
 

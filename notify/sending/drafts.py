@@ -84,6 +84,8 @@ def draft(app: App, request: SendRequest, known: Mapping[str, Recipient]) -> Dra
     people = _add_people(send, known)
     taken = {address.lower() for p in people.values() for address in (p.email, p.phone) if address}
     for index, target in enumerate(request.to):
+        if request.workflow and not isinstance(target, str | PersonTarget):
+            raise Invalid.field(f"to.{index}", "A workflow runs for recipients. Give an id.")
         if isinstance(target, DestinationTarget):
             _add_destination(send, target, f"to.{index}")
         elif isinstance(target, AddressTarget):

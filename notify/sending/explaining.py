@@ -12,7 +12,7 @@ from core.schemas import Input, Output
 from core.vocabulary import Channel
 from inbox.models import Folder, InboxMessage
 from notify.sending.hindrances import hindrance_to
-from notify.sending.signals import explanation_wanted
+from notify.sending.signals import explanation_wanted, run_history_wanted
 from outbox.models import Entry
 from outbox.states import Reason, Status
 from outbox.vocabulary import AttemptOutcome
@@ -68,6 +68,9 @@ def explain(header: Notification, who: str | None) -> Explanation:
             for step in _delivery(header, entry)
         ),
     ]
+    if header.is_trigger and (person or not who):
+        answers = run_history_wanted.send(Notification, header=header, person=person)
+        own += [step for _receiver, steps in answers for step in steps]
     if header.is_broadcast and person and not own:
         answers = explanation_wanted.send(Notification, header=header, person=person)
         own = [step for _receiver, steps in answers for step in steps]

@@ -27,6 +27,8 @@ from core.vocabulary import Channel, Durability, Priority
 from inbox import figures as inbox_figures
 from inbox.models import InboxMessage
 from notify.sending.accepting import Accepted
+from notify.workflows.figures import TriggerFigures, figures_of
+from notify.workflows.models import Run
 from outbox import figures as outbox_figures
 from outbox.models import Entry
 from outbox.states import UNFINISHED, Status
@@ -78,6 +80,7 @@ class NotificationOut(Output):
     content: JsonObject | None = Field(description="Null for a template, and when sensitive.")
     template: BlankAsNull
     template_version: int | None
+    workflow: BlankAsNull = Field(description="The one that it started, or whose step made it.")
     data: JsonObject | None
     counts: Counts
     skipped: list[SkippedOut]
@@ -117,11 +120,29 @@ def standing(header: Notification, counts: Counts, now: datetime) -> Standing:
 def present(headers: Sequence[Notification]) -> list[NotificationOut]:
     copies, entries = inbox_figures.counts_of(headers), outbox_figures.counts_of(headers)
     snapshots = current_snapshots(headers)
+    triggers = figures_of(headers)
     now = database_now()
     return [
-        _out(h, snapshots.get(h.pk), Counts(**copies[h.pk]._asdict(), **entries[h.pk]), now)
+        _trigger_out(h, snapshots.get(h.pk), triggers[h.pk], now)
+        if h.pk in triggers
+        else _out(h, snapshots.get(h.pk), Counts(**copies[h.pk]._asdict(), **entries[h.pk]), now)
         for h in headers
     ]
+
+
+def _trigger_out(
+    header: Notification, snapshot: Snapshot | None, runs: TriggerFigures, now: datetime
+) -> NotificationOut:
+    """It stands as its steps' messages do together. A run that failed is like a dead entry."""
+    counts = Counts(**runs.counts)
+    judged = {
+        "pending": counts.pending + runs.is_under_way,
+        "dead": counts.dead + runs.has_failed_runs,
+        "sent": counts.sent + runs.has_uncounted_messages,
+    }
+    out = _out(header, snapshot, counts, now)
+    out.status = standing(header, counts.model_copy(update=judged), now)
+    return out
 
 
 def present_new(accepted: Accepted) -> NotificationOut:
@@ -131,6 +152,8 @@ def present_new(accepted: Accepted) -> NotificationOut:
     statuses = Counter(str(entry.status) for _, entry in accepted.entries)
     counts = Counts(inbox=len(people) if send.plan.inbox else 0, **statuses)
     out = _out(header, next(iter(send.wording.snapshots.values())), counts, header.created_at)
+    if header.workflow and people:
+        out.status = "pending"
     if len(send.request.to) <= MAX_TARGETS_WITH_ENTRIES:
         out.entries = [
             BriefEntry(
@@ -191,6 +214,7 @@ class NotificationQuery(PageQuery):
     producer: str | None = None
     event_id: str | None = None
     template: str | None = None
+    workflow: str | None = None
     q: Label | None = None
     created_after: Timestamp | None = None
     created_before: Timestamp | None = None
@@ -213,7 +237,8 @@ def matching(app: App, query: NotificationQuery) -> QuerySet[Notification]:
         person = Recipient.objects.filter(app=app, external_id=query.recipient).values("pk")[:1]
         copies = InboxMessage.objects.filter(recipient=person).values("notification")
         entries = Entry.objects.filter(recipient=person).values("notification")
-        found = found.filter(pk__in=copies.union(entries))
+        runs = Run.objects.filter(recipient=person).values("trigger")
+        found = found.filter(pk__in=copies.union(entries, runs))
     return with_words(found, query.q) if query.q else found
 
 

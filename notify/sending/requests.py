@@ -170,6 +170,10 @@ class Sendable(Input):
             raise Invalid.field("overrides", "Goes beside template. Use content.overrides.")
         if self.cancel_key and not self.workflow:
             raise Invalid.field("cancel_key", "Goes with workflow.")
+        if self.workflow and self.sensitive:
+            raise Invalid.field("sensitive", "A workflow keeps its data, so cannot be sensitive.")
+        if self.workflow and self.attachments:
+            raise Invalid.field("attachments", "Go with content or template, not with workflow.")
         if self.send_at and self.expires_at and self.expires_at <= self.send_at:
             raise Invalid.field("expires_at", "Must be later than send_at.")
         if self.send_at and self.durability == Durability.NONE:

@@ -13,6 +13,7 @@ from core.rendering import find_failures
 from core.search_terms import snapshot_terms
 from core.vocabulary import Channel
 from notify.templates.active import active_template
+from notify.workflows.active import active_workflow
 
 NEEDS_TITLE = (Channel.IN_APP, Channel.EMAIL, Channel.PUSH)
 
@@ -28,11 +29,14 @@ class Wording:
         data: Mapping[str, Any] | None = None,
         overrides: Overrides | None = None,
         *,
+        workflow: str | None = None,
         variant: str = "",
         searchable: bool = True,
     ) -> None:
         self.template = active_template(app, template) if template else None
+        self.workflow = active_workflow(app, workflow) if workflow else None
         self.snapshots: dict[str, Snapshot] = {}
+        self._app = app
         self._content = content.given() if content else {}
         self._data = data or {}
         self._overrides = overrides.given() if overrides else {}
@@ -48,6 +52,8 @@ class Wording:
         if locale not in self.snapshots:
             if self.template:
                 snapshot = self.template.snapshot(locale, self._data, self._overrides)
+            elif self.workflow:  # Its steps bring the words.
+                snapshot = unsaved(Snapshot, is_template=True, data=self._data)
             else:
                 snapshot = unsaved(Snapshot, content=self._content)
             snapshot.variant = self._variant
@@ -58,6 +64,8 @@ class Wording:
     def check_data(self, own_data: Mapping[str, Any] | None = None) -> None:
         if self.template:
             self.template.check_data({**self._data, **own_data} if own_data else self._data)
+        elif self.workflow:
+            self.workflow.check_data(self._app, {**self._data, **(own_data or {})})
 
     def check_shown(self, uses: Iterable[tuple[Snapshot, Values, Collection[str]]]) -> None:
         """Render for each channel now, so that the caller hears of a mistake and no one else."""

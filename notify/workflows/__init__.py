@@ -1,0 +1,1 @@
+"""Workflows: steps that send, wait and gather, taken for each recipient by a run."""

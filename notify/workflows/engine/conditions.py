@@ -1,0 +1,123 @@
+"""What a step's expressions see: the data, the recipient, and how earlier steps have fared."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from core.rendering import RenderFailure, evaluate, holds
+from core.rendering.reads import reads_of
+from core.rendering.values import profile_of
+from inbox.models import InboxMessage
+from notify.workflows.engine.progress import Progress
+from notify.workflows.models import StepEvent
+from notify.workflows.steps import Step
+from outbox.models import Entry
+from outbox.states import Reason, Status
+
+# They could not be reached that way. Someone who has chosen not to be has not failed.
+_UNREACHABLE = (
+    *(Reason.NO_ADDRESS, Reason.NO_ACCOUNT, Reason.NO_PROVIDER_TEMPLATE),
+    *(Reason.SUPPRESSION_LIST, Reason.OFFLINE),
+)
+
+Message = tuple[int, int]  # A notification and a recipient.
+
+
+class Delivery(NamedTuple):
+    channel: str
+    status: str
+    reason: str
+    opened_at: object
+    clicked_at: object
+
+    @property
+    def has_failed(self) -> bool:
+        is_unreachable = self.status == Status.SUPPRESSED and self.reason in _UNREACHABLE
+        return is_unreachable or self.status == Status.DEAD
+
+
+def those_who_take(step: Step, runs: Sequence[Progress]) -> list[Progress]:
+    """The others skip the step, or fail because its `if` does."""
+    if not step.condition:
+        return list(runs)
+    taking = []
+    for progress, is_true in _results(holds, "if", step.condition, runs):
+        if is_true:
+            taking.append(progress)
+        else:
+            progress.skip(f"if {step.condition}")
+    return taking
+
+
+def values_of(
+    path: str, expression: str, runs: Sequence[Progress]
+) -> Iterator[tuple[Progress, Any]]:
+    """Each run with its value. A run in which the expression fails is failed, and left out."""
+    return _results(evaluate, path, expression, runs)
+
+
+def _results(
+    run_all: Callable[[str, Any], list[Any]], path: str, expression: str, runs: Sequence[Progress]
+) -> Iterator[tuple[Progress, Any]]:
+    reads = reads_of([f"{{{{ {expression} }}}}"])
+    facts = _Facts(runs) if "steps" in reads else None
+    contexts = [
+        data
+        | progress.digest_variables
+        | {
+            "data": data,
+            "recipient": profile_of(progress.person) if "recipient" in reads else None,
+            "steps": facts and facts.of(progress),
+        }
+        for progress in runs
+        for data in [progress.data]
+    ]
+    for progress, result in zip(runs, run_all(expression, contexts), strict=True):
+        if isinstance(result, RenderFailure):
+            progress.fail(f"{path}: {result.message}")
+        else:
+            yield progress, result
+
+
+class _Facts:
+    """What has become of the messages of these runs, from two queries."""
+
+    def __init__(self, runs: Sequence[Progress]) -> None:
+        sent = {item.get("notification_id") for progress in runs for item in progress.history}
+        theirs = {"notification__in": sent - {None}, "recipient__in": {p.person.pk for p in runs}}
+        copies = InboxMessage.objects.filter(**theirs)
+        self._is_read: dict[Message, bool] = {
+            (header, person): read_at is not None
+            for header, person, read_at in copies.values_list(
+                "notification", "recipient", "read_at"
+            )
+        }
+        self._deliveries: dict[Message, list[Delivery]] = defaultdict(list)
+        entries = Entry.objects.filter(**theirs)
+        for header, person, *rest in entries.values_list(
+            "notification", "recipient", *Delivery._fields
+        ):
+            self._deliveries[header, person].append(Delivery(*rest))
+
+    def of(self, progress: Progress) -> dict[str, dict[str, bool]]:
+        last = {item["step"]: item for item in progress.history}
+        return {
+            step.name: self._of_message((item.get("notification_id", 0), progress.person.pk))
+            | {"skipped": item.get("event") == StepEvent.SKIPPED}
+            for index, step in enumerate(progress.workflow.steps[: progress.step])
+            for item in [last.get(index, {})]
+            if step.name
+        }
+
+    def _of_message(self, message: Message) -> dict[str, bool]:
+        deliveries, is_shown = self._deliveries.get(message, []), message in self._is_read
+        statuses = {each.status for each in deliveries}
+        # One dead device among three is no failure of push.
+        working = {each.channel for each in deliveries if not each.has_failed}
+        is_opened = any(each.opened_at or each.clicked_at for each in deliveries)
+        return {
+            "sent": is_shown or bool(statuses & {Status.SENT, Status.DELIVERED}),
+            "delivered": Status.DELIVERED in statuses if deliveries else is_shown,
+            "read": is_opened or self._is_read.get(message, False),
+            "failed": any(each.channel not in working for each in deliveries),
+        }

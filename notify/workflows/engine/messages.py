@@ -1,0 +1,149 @@
+"""The `send` step. Its notifications are worded, routed and stored as any send's are."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from core.errors import NotifyError, Unavailable
+from core.models import App, Notification
+from core.rendering import find_failures, freeze_values
+from core.rows import load_rows
+from core.schemas import parse
+from core.sql import Queries, as_json
+from core.vocabulary import Channel
+from notify.preferences.types import register_types
+from notify.sending.composing import plan_for
+from notify.sending.dispatching import dispatch
+from notify.sending.requests import Sendable
+from notify.sending.routing import Addressee, Plan
+from notify.sending.storing import store
+from notify.sending.wording import Wording
+from notify.workflows.engine.progress import Progress
+from notify.workflows.models import StepEvent
+from notify.workflows.steps import Send
+from outbox.vocabulary import Source
+
+# What is true of one trigger, and not of a digest of several.
+_OF_ONE_TRIGGER = {"expires_at": None, "event_id": None}
+_FROM_THE_HEADER = ("sender_id", "sender", "traceparent")
+
+queries = Queries(__file__)
+
+
+@dataclass(slots=True)
+class Message:
+    """One notification. The runs of one trigger share it, but a digest has its own."""
+
+    plan: Plan
+    wording: Wording
+    runs: list[Progress]
+    addressees: list[Addressee]
+
+
+def send(app: App, sending: Sequence[tuple[Send, Progress]]) -> None:
+    groups: dict[tuple[int, ...], tuple[Send, list[Progress]]] = {}
+    for step, progress in sending:
+        key = (progress.trigger.pk, progress.step, progress.run.pk if progress.gathered else 0)
+        groups.setdefault(key, (step, []))[1].append(progress)
+    messages = []
+    for step, runs in groups.values():
+        try:
+            messages.append(_compose(app, step, runs))
+        except Unavailable:
+            raise
+        except NotifyError as error:
+            for progress in runs:
+                progress.fail(error.message)
+    if messages := [message for message in messages if message.runs]:
+        _write(app, messages)
+
+
+def _compose(app: App, step: Send, runs: list[Progress]) -> Message:
+    first = runs[0]
+    fields = first.trigger.options | {"expires_at": first.trigger.expires_at}
+    if first.gathered and first.gathered.count > 1:
+        fields |= _OF_ONE_TRIGGER
+    allowed = fields.pop("channels", None)
+    request = parse(Sendable, fields | {"channels": step.channels})
+    data = first.data | first.digest_variables if first.gathered else first.trigger.data
+    wording = Wording(app, template=step.template, data=data, overrides=request.overrides)
+    plan = _narrowed(plan_for(app, request, wording), allowed)
+    plan.header.workflow = first.workflow.code
+
+    message = Message(plan, wording, [], [])
+    if not (plan.inbox or plan.outside_channels):
+        for progress in runs:
+            progress.skip("The send that started it leaves out all of this step's channels.")
+        return message
+    addressed = []
+    for progress in runs:
+        own, person = None if progress.gathered else progress.own_data, progress.person
+        try:
+            wording.check_data(own)
+        except NotifyError as error:
+            progress.fail(error.message)
+        else:
+            snapshot = wording.snapshot_for(request.locale or person.locale)
+            values = freeze_values(snapshot, person, own, locale=request.locale)
+            addressed.append((progress, Addressee(person, snapshot, values)))
+    _add_those_who_render(message, addressed)
+    return message
+
+
+def _narrowed(plan: Plan, allowed: list[str] | None) -> Plan:
+    """A trigger's `channels` narrow each step's. Only a step with `in_app` writes to the inbox."""
+    header, optional = plan.header, plan.optional_channels
+    if allowed:
+        header.channels = [channel for channel in header.channels if channel in allowed]
+        optional = [channel for channel in optional if channel in allowed]
+    has_inbox = plan.inbox and Channel.IN_APP in header.channels
+    return replace(plan, inbox=has_inbox, optional_channels=optional)
+
+
+def _add_those_who_render(message: Message, addressed: list[tuple[Progress, Addressee]]) -> None:
+    plan = message.plan
+    channels = [c for c in plan.header.channels if plan.inbox or c != Channel.IN_APP]
+    by_locale = defaultdict(list)
+    for progress, to in addressed:
+        by_locale[to.snapshot.locale].append((progress, to))
+    for locale, pairs in by_locale.items():
+        snapshot, values = message.wording.snapshots[locale], [to.values for _, to in pairs]
+        by_channel = [find_failures(snapshot, channel, values) for channel in channels]
+        for (progress, to), *failures in zip(pairs, *by_channel, strict=True):
+            if failure := next(filter(None, failures), None):
+                progress.fail(f"The template {plan.header.template!r}, {failure.message}")
+            else:
+                message.runs.append(progress)
+                message.addressees.append(to)
+
+
+def _write(app: App, messages: Sequence[Message]) -> None:
+    _copy_from_triggers(messages)
+    register_types(app, {message.plan.header.type for message in messages})
+    now = store([(m.plan.header, m.wording.snapshots.values(), ()) for m in messages])
+    source = Source.BULK if messages[0].runs[0].run.is_bulk else Source.SINGLE
+    dispatch([(message.plan, message.addressees) for message in messages], now, source)
+    ties = [
+        {
+            "notification_id": message.plan.header.pk,
+            "trigger_id": first.trigger.pk,
+            "run": first.run.pk if first.gathered else None,
+        }
+        for message in messages
+        for first in message.runs[:1]
+    ]
+    queries.execute("tie_messages", rows=as_json(ties), now=messages[0].runs[0].now)
+    for message in messages:
+        for progress in message.runs:
+            progress.note(StepEvent.SENT, notification_id=message.plan.header.pk)
+            progress.go_on()
+
+
+def _copy_from_triggers(messages: Sequence[Message]) -> None:
+    """The trace goes on. The sender is read now, since the header forgets one who is erased."""
+    ids = {message.runs[0].trigger.pk for message in messages}
+    headers = load_rows(Notification, ids, only=_FROM_THE_HEADER)
+    for message in messages:
+        if started_by := headers.get(message.runs[0].trigger.pk):
+            for name in _FROM_THE_HEADER:
+                setattr(message.plan.header, name, getattr(started_by, name))

@@ -1,0 +1,75 @@
+"""One turn of a worker: a little of everything that is due. Any number may run at once."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db import InterfaceError, OperationalError, transaction
+from psycopg.errors import ProgramLimitExceeded, StatementTooComplex
+
+from core.errors import Unavailable
+from core.revision import current_apps
+from core.sql import Queries
+from notify.workflows.controls import continue_sweep
+from notify.workflows.engine.advancing import advance, save
+from notify.workflows.engine.claiming import claim
+from notify.workflows.engine.progress import Progress
+from notify.workflows.engine.waiting import close_digests
+
+logger = logging.getLogger(__name__)
+queries = Queries(__file__)
+
+
+def has_work() -> bool:
+    """All that beat's tick asks."""
+    return bool(queries.column("has_chores")[0] or queries.rows("due_lanes"))
+
+
+def take_turn() -> bool:
+    """Returns whether it did anything. Each app's single sends and its bulk ones get a batch."""
+    done = [close_digests(), continue_sweep()] if queries.column("has_chores")[0] else []
+    for app_id, is_bulk in queries.rows("due_lanes"):
+        try:
+            done.append(advance_batch(app_id, is_bulk=is_bulk))
+        except Exception:
+            # Its runs are as they were, and the next tick asks again. Other apps go on.
+            logger.exception("A batch of workflow runs of app %s was put off.", app_id)
+    return any(done)
+
+
+@transaction.atomic
+def advance_batch(app_id: int, *, is_bulk: bool) -> bool:
+    """What the steps write commits together with the runs' progress, or not at all."""
+    app = current_apps([app_id]).get(app_id)
+    batch = claim(app, is_bulk=is_bulk) if app else []
+    if batch:
+        save(_advance_or_set_aside(app_id, batch))
+    return bool(batch)
+
+
+def _advance_or_set_aside(app_id: int, batch: Sequence[Progress]) -> list[Progress]:
+    """A fault that no step foresaw is narrowed down, by halves, to the runs that cause it."""
+    attempt = [replace(progress, added=[]) for progress in batch]
+    try:
+        with transaction.atomic():
+            # Read afresh: a step that registers a type changes the app, and may be rolled back.
+            advance(current_apps([app_id])[app_id], attempt)
+    except Exception as error:
+        if _will_pass(error):
+            raise
+        if half := len(batch) // 2:
+            halves = (batch[:half], batch[half:])
+            return [each for some in halves for each in _advance_or_set_aside(app_id, some)]
+        logger.exception("Workflow run %s failed.", batch[0].run.pk)
+        # The first line only: PostgreSQL goes on to quote the row.
+        cause = str(error).partition("\n")[0]
+        batch[0].fail(f"{type(error).__name__}: {cause}")
+        return list(batch)
+    return attempt
+
+
+def _will_pass(error: Exception) -> bool:
+    """A deadlock, a full disk or a lost helper process is no fault of the run's."""
+    if isinstance(error.__cause__, ProgramLimitExceeded | StatementTooComplex):
+        return False
+    return isinstance(error, Unavailable | OperationalError | InterfaceError)

@@ -1,0 +1,54 @@
+"""How the notification that started runs stands: by those runs, and by what they have sent."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+
+from core.instances import loaded
+from core.models import Notification
+from inbox import figures as inbox_figures
+from notify.workflows.models import OPEN, Run, RunStatus, StepMessage, Trigger
+from outbox import figures as outbox_figures
+
+
+@dataclass(slots=True)
+class TriggerFigures:
+    is_under_way: bool = False
+    has_failed_runs: bool = False
+    has_uncounted_messages: bool = False
+    counts: Counter[str] = field(default_factory=Counter)
+
+
+def figures_of(headers: Sequence[Notification]) -> dict[int, TriggerFigures]:
+    """For the triggers among these. A broadcast's messages are too many to count on request."""
+    if not (triggers := [header for header in headers if header.is_trigger]):
+        return {}
+    found = Trigger.objects.filter(pk__in=[header.pk for header in triggers])
+    broadcasts = [header.pk for header in triggers if header.is_broadcast]
+    uncounted = StepMessage.objects.filter(trigger=OuterRef("pk"), trigger__in=broadcasts)
+    states = found.values_list(
+        "pk", _has_runs(*OPEN), _has_runs(RunStatus.FAILED), Exists(uncounted)
+    )
+    figures = {pk: TriggerFigures(*state) for pk, *state in states}
+
+    sends = [header.pk for header in triggers if not header.is_broadcast and header.pk in figures]
+    ties = StepMessage.objects.filter(trigger__in=sends).values_list("trigger", "notification")
+    messages = [loaded(Notification, [("id", pk), ("is_broadcast", False)]) for _, pk in ties]
+    copies, entries = inbox_figures.counts_of(messages), outbox_figures.counts_of(messages)
+    for trigger_id, message_id in ties:
+        figures[trigger_id].counts.update(copies[message_id]._asdict() | entries[message_id])
+    return figures
+
+
+def has_open_runs(trigger_id: int) -> bool:
+    return Trigger.objects.filter(_has_runs(*OPEN), pk=trigger_id).exists()
+
+
+def _has_runs(*statuses: str) -> Any:
+    """Of its own, or those that go on for its digests."""
+    runs = Run.objects.filter(trigger=OuterRef("pk"))
+    merged = runs.filter(merged_into__status__in=statuses, trigger__cancelled_at=None)
+    return Exists(runs.filter(status__in=statuses)) | Exists(merged)

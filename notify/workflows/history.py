@@ -1,0 +1,112 @@
+"""A run's history in words, for `explain` and the admin."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from core.models import Notification, Recipient
+from notify.sending.explaining import Step, explain
+from notify.workflows.models import Run, RunStatus, StepEvent, StopReason
+from notify.workflows.reading import present
+from notify.workflows.schemas import HistoryItem, RunOut
+
+MAX_RUNS_EXPLAINED = 20
+MAX_MESSAGES_EXPLAINED = 50
+
+
+class Line(NamedTuple):
+    at: datetime
+    event: str
+    detail: str
+    reason: str | None = None
+    notification_id: str | None = None
+
+
+def explain_runs(header: Notification, person: Recipient | None, **_signal: Any) -> list[Step]:
+    """Each step of the runs that this notification started, and what became of their messages."""
+    lines = _lines_for(header, person)
+    steps = [Step(at=n.at, event=n.event, reason=n.reason, detail=n.detail) for n in lines]
+    made = Notification.objects.filter(pk__in={line.notification_id for line in lines})
+    for message in made.order_by("pk")[:MAX_MESSAGES_EXPLAINED]:
+        told = explain(message, person.external_id if person else None).steps
+        steps += [
+            # A message has the time at which its transaction began, just before its step's own.
+            step.model_copy(update={"at": max(step.at, _made_at(message, lines))})
+            for step in told
+            if step.event != "accepted"
+        ]
+    return steps
+
+
+def _made_at(message: Notification, lines: Sequence[Line]) -> datetime:
+    return next(line.at for line in lines if line.notification_id == str(message.pk))
+
+
+def _lines_for(trigger: Notification, person: Recipient | None) -> list[Line]:
+    """Of one person's run, or of the first runs. A merged one is followed to its digest's end."""
+    found = Run.objects.filter(trigger=trigger.pk).defer("data")
+    runs = list(
+        (found.filter(recipient=person) if person else found).order_by("pk")[:MAX_RUNS_EXPLAINED]
+    )
+    carriers = Run.objects.filter(pk__in=[run.merged_into_id for run in runs]).defer("data")
+    goes_on = {run.id: run for run in present(list(carriers))}
+    lines = []
+    for run in present(runs):
+        lines += lines_of(run)
+        if run.ended_at and (carrier := goes_on.get(run.merged_into or "")):
+            lines += [line for line in lines_of(carrier) if line.at >= run.ended_at]
+    return lines
+
+
+def lines_of(run: RunOut) -> Sequence[Line]:
+    started = _("Run %(id)s of %(workflow)s, version %(version)d, started for %(recipient)s.")
+    return [
+        Line(run.created_at, "run_started", started % dict(run)),
+        *(
+            Line(item.at, f"step_{item.event}", _sentence(item), None, item.notification_id)
+            for item in run.history
+        ),
+        *_last_line(run),
+    ]
+
+
+def _sentence(item: HistoryItem) -> str:
+    words = {
+        StepEvent.SENT: _("%(step)s made notification %(notification_id)s."),
+        StepEvent.DELAYED: _("%(step)s waits until %(until)s."),
+        StepEvent.GATHERED: _("%(step)s gathers it into a digest that closes at %(until)s."),
+        StepEvent.DIGESTED: ngettext(
+            "%(step)s closed its digest with %(event_count)d trigger.",
+            "%(step)s closed its digest with %(event_count)d triggers.",
+            item.event_count or 0,
+        ),
+        StepEvent.SKIPPED: _("%(step)s was skipped: %(detail)s"),
+        StepEvent.FAILED: _("%(step)s failed: %(detail)s"),
+    }
+    step = _("Step %(number)d") % {"number": item.step + 1}
+    named = {"step": f"{step} ({item.name})" if item.name else step, "until": _time(item.until)}
+    return words[item.event] % (dict(item) | named)
+
+
+def _last_line(run: RunOut) -> Iterator[Line]:
+    at = run.ended_at or (run.history[-1].at if run.history else run.created_at)
+    event = f"run_{run.status}"
+    if run.status == RunStatus.COMPLETED:
+        yield Line(at, event, _("The run is complete."))
+    elif run.status == RunStatus.MERGED:
+        yield Line(at, event, _("Run %(merged_into)s goes on for its digest.") % dict(run))
+    elif run.status == RunStatus.CANCELLED:
+        yield Line(at, event, str(StopReason(run.reason or "cancelled").label), run.reason)
+    elif run.status == RunStatus.PAUSED:
+        yield Line(at, event, _("The run waits for its broadcast to be resumed."))
+    elif run.status == RunStatus.WAITING and not run.history:
+        yield Line(
+            at, event, _("The first step is due at %(time)s.") % {"time": _time(run.wake_at)}
+        )
+
+
+def _time(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S} UTC" if time else ""

@@ -1,0 +1,225 @@
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+
+from core.models import App, AppSetting, Notification, Recipient
+
+# Runs are written by the million, and foreign-key triggers would cost most of the rate.
+_UNCHECKED: dict[str, Any] = {
+    "on_delete": models.DO_NOTHING,
+    "db_constraint": False,
+    "db_index": False,
+}
+
+
+class WorkflowStatus(models.TextChoices):
+    DRAFT = "draft", _("Draft")
+    ACTIVE = "active", _("Active")
+    ARCHIVED = "archived", _("Archived")
+
+
+class RunStatus(models.TextChoices):
+    WAITING = "waiting", _("Waiting")
+    GATHERING = "gathering", _("In an open digest")
+    PAUSED = "paused", _("Paused")
+    COMPLETED = "completed", _("Completed")
+    MERGED = "merged", _("Merged into a digest")
+    CANCELLED = "cancelled", _("Cancelled")
+    FAILED = "failed", _("Failed")
+
+
+OPEN = (RunStatus.WAITING, RunStatus.GATHERING, RunStatus.PAUSED)
+
+
+class StopReason(models.TextChoices):
+    CANCELLED = "cancelled", _("Its trigger was cancelled or recalled.")
+    EXPIRED = "expired", _("Its trigger expired.")
+    INACTIVE = "inactive", _("The recipient is inactive.")
+    WORKFLOW_DELETED = "workflow_deleted", _("The workflow was deleted.")
+
+
+class StepEvent(models.TextChoices):
+    """What a run's history says of a step."""
+
+    SENT = "sent", _("sent")
+    DELAYED = "delayed", _("delayed")
+    GATHERED = "gathered", _("gathered")
+    DIGESTED = "digested", _("digests")
+    SKIPPED = "skipped", _("skipped")
+    FAILED = "failed", _("failed")
+
+
+class Workflow(AppSetting):
+    """With the steps of its newest version."""
+
+    code = models.CharField(_("code"), max_length=100)
+    name = models.CharField(_("name"), max_length=255, blank=True)
+    status = models.CharField(_("status"), choices=WorkflowStatus, default=WorkflowStatus.ACTIVE)
+    steps = models.JSONField(_("steps"))
+    version = models.PositiveIntegerField(_("version"), default=0, editable=False)
+    created_at = models.DateTimeField(_("created"), db_default=Now(), editable=False)
+    updated_at = models.DateTimeField(_("updated"), auto_now=True)
+
+    class Meta:
+        verbose_name = _("workflow")
+        verbose_name_plural = _("workflows")
+        constraints = [
+            models.UniqueConstraint(fields=["app", "code"], name="workflow_code_per_app")
+        ]
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Version(models.Model):
+    """Steps that never change. It outlives its workflow, for the history of its runs."""
+
+    app = models.ForeignKey(App, models.CASCADE, related_name="+")
+    workflow = models.ForeignKey(Workflow, models.SET_NULL, null=True, related_name="versions")
+    code = models.CharField(_("code"), max_length=100)
+    number = models.PositiveIntegerField(_("version"))
+    steps = models.JSONField(_("steps"))
+    created_by = models.TextField(_("created by"))
+    created_at = models.DateTimeField(_("created"), db_default=Now())
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workflow", "number"], name="workflow_version_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.code} v{self.number}"
+
+
+class Trigger(models.Model):
+    """What the runs of one send or broadcast share. It has the id of that notification."""
+
+    id = models.BigIntegerField(primary_key=True)
+    app = models.ForeignKey(App, related_name="+", **_UNCHECKED)
+    version = models.ForeignKey(Version, related_name="+", **_UNCHECKED)
+    cancel_key = models.CharField(_("cancel key"), max_length=255, blank=True)
+    data = models.JSONField(_("data"), default=dict)
+    data_bytes = models.IntegerField()
+    # The fields of the request that each message takes over.
+    options = models.JSONField(default=dict)
+    expires_at = models.DateTimeField(null=True)
+    # Cancel and pause each set one field, which every run obeys when it next wakes.
+    cancelled_at = models.DateTimeField(null=True)
+    paused = models.BooleanField(default=False)
+    # Set while runs with a higher id are yet to be brought into line with those two.
+    sweep_after = models.BigIntegerField(null=True)
+    created_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        indexes = [
+            models.Index(
+                name="trigger_by_cancel_key",
+                fields=["app", "cancel_key", "id"],
+                condition=Q(cancelled_at=None) & ~Q(cancel_key=""),
+            ),
+            models.Index(
+                name="trigger_to_sweep", fields=["id"], condition=Q(sweep_after__isnull=False)
+            ),
+        ]
+
+
+class Run(models.Model):
+    """One recipient's way through one version of a workflow."""
+
+    app = models.ForeignKey(App, verbose_name=_("app"), related_name="+", **_UNCHECKED)
+    version = models.ForeignKey(Version, verbose_name=_("workflow"), related_name="+", **_UNCHECKED)
+    trigger = models.ForeignKey(Trigger, related_name="runs", **_UNCHECKED)
+    recipient = models.ForeignKey(
+        Recipient, verbose_name=_("recipient"), related_name="+", **_UNCHECKED
+    )
+    data = models.JSONField(null=True)  # The target's own, which lies over the trigger's.
+    data_bytes = models.IntegerField()  # Of both. It bounds a batch, and a digest's `events`.
+    # Runs of batches and broadcasts take turns with the others, so that they delay no timer.
+    is_bulk = models.BooleanField()
+
+    status = models.TextField(_("status"), choices=RunStatus, db_default=RunStatus.WAITING)
+    step = models.SmallIntegerField(db_default=0)  # The index of the step at which it stands.
+    wake_at = models.DateTimeField(_("wakes"), null=True)
+    history = models.JSONField(db_default=[])
+    digest_key = models.UUIDField(null=True)
+    # When a digest closes, its oldest run goes on for all of them.
+    merged_into = models.ForeignKey("self", null=True, related_name="merged", **_UNCHECKED)
+    reason = models.TextField(choices=StopReason, db_default="")
+    error = models.TextField(_("error"), db_default="")
+    created_at = models.DateTimeField(_("started"), db_default=Now())
+    ended_at = models.DateTimeField(_("ended"), null=True)
+
+    class Meta:
+        verbose_name = _("workflow run")
+        verbose_name_plural = _("workflow runs")
+        indexes = [
+            # `due_lanes` and `claim_runs`. Neither ever meets a run that sleeps.
+            models.Index(
+                name="run_waiting",
+                fields=["app", "is_bulk", "wake_at"],
+                condition=Q(status=RunStatus.WAITING),
+            ),
+            # `close_digests`.
+            models.Index(
+                name="run_gathering", fields=["digest_key"], condition=Q(digest_key__isnull=False)
+            ),
+            # `digest_events`.
+            models.Index(
+                name="run_merged",
+                fields=["merged_into", "id"],
+                condition=Q(merged_into__isnull=False),
+            ),
+            # The diagram's counts.
+            models.Index(name="run_open", fields=["version", "step"], condition=Q(status__in=OPEN)),
+            models.Index(
+                name="run_failed", fields=["app", "id"], condition=Q(status=RunStatus.FAILED)
+            ),
+            models.Index(name="run_by_app", fields=["app", "id"]),
+            models.Index(name="run_by_trigger", fields=["trigger", "id"]),
+            models.Index(name="run_by_recipient", fields=["recipient"]),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                name="run_open_until_ended",
+                condition=Q(status__in=OPEN, wake_at__isnull=False, ended_at=None)
+                | (~Q(status__in=OPEN) & Q(wake_at=None, ended_at__isnull=False)),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"
+
+
+class OpenDigest(models.Model):
+    """A window that is open. Joining locks the row and closing deletes it, so the two never mix."""
+
+    key = models.UUIDField(primary_key=True)  # A hash of version, step, recipient and digest key.
+    closes_at = models.DateTimeField(db_index=True)
+
+
+class StepMessage(models.Model):
+    """Ties a notification that a step made to its trigger; a digest's, to each of its triggers."""
+
+    pk = models.CompositePrimaryKey("trigger", "notification")
+    trigger = models.ForeignKey(Trigger, related_name="+", **_UNCHECKED)
+    notification = models.ForeignKey(Notification, related_name="+", **_UNCHECKED)
+
+    class Meta:
+        indexes = [models.Index(name="step_message_by_header", fields=["notification"])]
+
+
+class StepTally(models.Model):
+    """How often something has happened at a step. Each batch adds to it once, as its last act."""
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="tallies", db_index=False)
+    step = models.SmallIntegerField()
+    event = models.TextField(choices=StepEvent)
+    count = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["version", "step", "event"], name="step_tally_once")
+        ]

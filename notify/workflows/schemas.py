@@ -1,0 +1,108 @@
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from core.paging import PageQuery
+from core.schemas import BlankAsNull, Code, ExternalId, Input, JsonObject, Label, Output, Timestamp
+from notify.workflows.models import RunStatus, StepEvent, WorkflowStatus
+from notify.workflows.steps import Steps
+
+
+class WorkflowIn(Input):
+    code: Code
+    name: Annotated[Label, BeforeValidator(lambda name: "" if name is None else name)] = ""
+    status: WorkflowStatus = WorkflowStatus.ACTIVE
+    steps: Steps
+
+
+class WorkflowPatch(Input):
+    """A field that is left out keeps its value. Other steps make a new version."""
+
+    name: Label | None = None
+    status: WorkflowStatus | None = None
+    steps: Steps | None = None
+
+
+class WorkflowOut(Output):
+    code: str
+    name: BlankAsNull
+    status: WorkflowStatus
+    version: int
+    steps: list[JsonObject]
+    created_at: datetime
+    updated_at: datetime
+
+
+class WorkflowQuery(PageQuery):
+    status: WorkflowStatus | None = None
+
+
+class StepCounts(Output):
+    waiting: int = Field(0, description="Runs that stand at this step now.")
+    sent: int = 0
+    delayed: int = 0
+    gathered: int = 0
+    digested: int = 0
+    skipped: int = 0
+    failed: int = 0
+
+
+class WorkflowVersionOut(Output):
+    version: int
+    steps: list[JsonObject]
+    counts: list[StepCounts] = Field(description="For each step, in order.")
+    created_by: str
+    created_at: datetime
+
+
+class HistoryItem(Output):
+    at: datetime
+    step: int
+    name: str | None = None
+    event: StepEvent
+    notification_id: str | None = None
+    until: datetime | None = None
+    event_count: int | None = None
+    detail: str | None = None
+
+
+class RunOut(Output):
+    id: str
+    workflow: str
+    version: int
+    recipient: str | None
+    notification_id: str = Field(description="The send or broadcast that started it.")
+    cancel_key: BlankAsNull
+    status: RunStatus
+    reason: BlankAsNull
+    error: BlankAsNull
+    step: int | None = Field(description="Where it stands or stopped, from 0; null once complete.")
+    wake_at: datetime | None
+    merged_into: str | None = Field(description="The run that went on for its digest.")
+    history: list[HistoryItem]
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class RunDetail(RunOut):
+    data: JsonObject
+
+
+class RunQuery(PageQuery):
+    workflow: Label | None = None
+    status: RunStatus | None = None
+    recipient: Label | None = None
+    cancel_key: ExternalId | None = None
+    notification_id: Label | None = None
+    created_after: Timestamp | None = None
+    created_before: Timestamp | None = None
+
+
+class CancelRuns(Input):
+    cancel_key: ExternalId
+
+
+class RunsCancelled(Output):
+    cancelled: int = Field(0, description="Runs that were waiting.")
+    cancelled_entries: int = 0

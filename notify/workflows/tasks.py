@@ -1,0 +1,29 @@
+from threading import BoundedSemaphore
+
+from celery import shared_task
+
+from core.loops import repeat
+from notify.workflows.engine.turns import has_work, take_turn
+from notify.workflows.waking import expect_wake_ups, wake
+
+# One works while the other waits for the database. More would only share the interpreter.
+_advancing = BoundedSemaphore(2)
+
+
+@shared_task
+def advance_runs() -> None:
+    if not _advancing.acquire(blocking=False):
+        return
+    try:
+        expect_wake_ups()
+        has_more = repeat(take_turn)
+    finally:
+        _advancing.release()
+    if has_more:
+        wake(insist=True)
+
+
+@shared_task
+def wake_due_runs() -> None:
+    if has_work():
+        wake(insist=True)

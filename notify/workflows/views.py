@@ -1,0 +1,91 @@
+from core.api.views import ApiView, operation
+from core.lookups import find
+from core.paging import Page, PageQuery, paginate
+from core.sql import time_limit
+from core.vocabulary import Scope
+from notify.workflows import actions, controls, reading
+from notify.workflows.models import Workflow
+from notify.workflows.schemas import (
+    CancelRuns,
+    RunDetail,
+    RunOut,
+    RunQuery,
+    RunsCancelled,
+    WorkflowIn,
+    WorkflowOut,
+    WorkflowPatch,
+    WorkflowQuery,
+    WorkflowVersionOut,
+)
+
+SEARCH_SECONDS = 10
+
+
+class WorkflowList(ApiView):
+    @operation(Scope.READ)
+    def get(self, query: WorkflowQuery) -> Page[WorkflowOut]:
+        """List workflows."""
+        workflows = Workflow.objects.filter(query.as_filter(), app=self.app)
+        return paginate(workflows, query, WorkflowOut)
+
+    @operation(Scope.MANAGE, status=201)
+    def post(self, body: WorkflowIn) -> WorkflowOut:
+        """Create a workflow."""
+        return WorkflowOut.model_validate(actions.create_workflow(self.app, body))
+
+
+class WorkflowDetail(ApiView):
+    @operation(Scope.READ)
+    def get(self, code: str) -> WorkflowOut:
+        """Read a workflow's newest version."""
+        return WorkflowOut.model_validate(actions.get_workflow(self.app, code))
+
+    @operation(Scope.MANAGE)
+    def patch(self, code: str, body: WorkflowPatch) -> WorkflowOut:
+        """Edit a workflow. Runs that have started keep their version."""
+        return WorkflowOut.model_validate(actions.update_workflow(self.app, code, body))
+
+    @operation(Scope.MANAGE)
+    def delete(self, code: str) -> None:
+        """Delete a workflow. Its runs send nothing more."""
+        actions.delete_workflow(self.app, code)
+
+
+class WorkflowVersionList(ApiView):
+    @operation(Scope.READ)
+    def get(self, code: str, query: PageQuery) -> Page[WorkflowVersionOut]:
+        """List a workflow's versions, with the counts of each step."""
+        workflow = actions.get_workflow(self.app, code)
+        return paginate(workflow.versions.all(), query, reading.present_versions, owner=workflow.pk)
+
+
+class WorkflowRunList(ApiView):
+    @operation(Scope.READ)
+    def get(self, query: RunQuery) -> Page[RunOut]:
+        """List workflow runs."""
+        with time_limit(SEARCH_SECONDS):
+            return paginate(reading.matching(self.app, query), query, reading.present)
+
+
+class WorkflowRunDetail(ApiView):
+    @operation(Scope.READ)
+    def get(self, id: int) -> RunDetail:
+        """Read a workflow run, with its data."""
+        return reading.present_in_full([find(reading.runs_of(self.app), pk=id)])[0]
+
+
+class WorkflowRunRetry(ApiView):
+    @operation(Scope.MANAGE)
+    def post(self, id: int) -> RunOut:
+        """Let a failed run take its step again."""
+        run = find(reading.runs_of(self.app), pk=id)
+        controls.retry_run(run)
+        run.refresh_from_db()
+        return reading.present([run])[0]
+
+
+class WorkflowRunCancel(ApiView):
+    @operation(Scope.MANAGE)
+    def post(self, body: CancelRuns) -> RunsCancelled:
+        """Stop the runs that were started with a cancel key, and their unsent entries."""
+        return controls.cancel_by_key(self.app, body.cancel_key)
