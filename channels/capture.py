@@ -1,5 +1,6 @@
 """Keeps messages in the database in place of sending them, for development and staging."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -8,11 +9,15 @@ from django.conf import settings
 from channels.accounts import sender_for
 from channels.message import Message
 from channels.models import Account, CapturedMessage
+from channels.provider import Provider
 from core.models import App
 from core.vocabulary import Delivery
 
 KEPT_DAYS = 7
 INSERT_BATCH = 100
+
+_ORIGIN = re.compile(r"^(\w+://[^/?#\\]*).*", re.DOTALL)
+_SEPARATOR = re.compile(r"[\s,;<>]|://")
 
 
 def is_on(app: App) -> bool:
@@ -22,19 +27,32 @@ def is_on(app: App) -> bool:
 
 def applies(app: App, account: Account | None, message: Message) -> bool:
     """Whether this message must be stored, and not sent."""
-    return account is None or sender_for(account).provider.captures or holds_back(app, message)
+    return account is None or holds_back(app, sender_for(account).provider, message)
 
 
-def holds_back(app: App, message: Message) -> bool:
-    """Whether capture is on, and anyone whom the message would reach is no exception to it."""
-    content = message.content
-    return is_on(app) and not all(map(may_leave, (message.address, *content.cc, *content.bcc)))
+def holds_back(app: App, provider: Provider, message: Message) -> bool:
+    """Whether the provider captures, or the app does and anyone reached is no exception to it."""
+    if provider.captures or not is_on(app):
+        return provider.captures
+    # A group robot posts to its own group, whatever the address says.
+    address = "" if provider.destinations_only else message.address
+    return not all(map(may_leave, (address, *message.content.cc, *message.content.bcc)))
 
 
 def may_leave(address: str) -> bool:
     """Whether the address is an exception to capture."""
-    patterns = settings.NOTIFY.deliver_only_to
-    return any(fnmatchcase(address.lower(), pattern.lower()) for pattern in patterns)
+    return any(_matches(address.lower(), each.lower()) for each in settings.NOTIFY.deliver_only_to)
+
+
+def _matches(address: str, pattern: str) -> bool:
+    """A star stands within one part, so `*@example.com` fits no URL or list that ends that way."""
+    if pattern in ("*", address):
+        return True
+    if "://" in pattern:
+        fits = fnmatchcase(_ORIGIN.sub(r"\1", address), _ORIGIN.sub(r"\1", pattern))
+    else:
+        fits = not _SEPARATOR.search(address) and address.count("@") <= 1
+    return fits and fnmatchcase(address, pattern)
 
 
 def store(app: App, messages: Sequence[tuple[str, Account | None, Message]]) -> None:

@@ -32,7 +32,7 @@ def send_test(
             provider_template=provider_template,
         ),
     )
-    if sender.provider.captures or capture.holds_back(account.app, message):
+    if capture.holds_back(account.app, sender.provider, message):
         capture.store(account.app, [(account.channel, account, message)])
         return Accepted()
     return loop.run(_send(sender, message))

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
 
-from channels.models import CapturedMessage
 from channels.suppressions import forget_addresses
 from core import audit
 from core.loops import repeat
@@ -16,6 +15,7 @@ from core.models import App, Attachment, Notification, Recipient, Snapshot
 from core.presence import set_presence
 from inbox.models import InboxMessage
 from notify.preferences.models import HourlyCount
+from notify.recipients import mentions
 from notify.recipients.addresses import all_addresses
 from notify.recipients.saving import TEXT_FIELDS
 from notify.recipients.signals import recipient_erased
@@ -28,18 +28,18 @@ from outbox.states import UNFINISHED, Reason, Status
 BATCH = 1000
 # A send or a worker that read the person just before may still write rows for them.
 EMPTY_ROW_KEPT = timedelta(minutes=10)
+# Whatever an app writes in these may name the person.
+APPS_OWN_LABELS = ("group", "related_type", "related_id", "session_id", "event_id", "sender_id")
 
 
 def erase(app: App, recipient: Recipient) -> None:
     with transaction.atomic():
         recipient_erased.send(Recipient, app=app, recipient=recipient)
+        mentions.forget(app, recipient)
         forget_addresses(app, all_addresses(recipient))
         recipient.addresses.all().delete()
         recipient.topic_memberships.all().delete()
         HourlyCount.objects.filter(recipient=recipient).delete()
-        CapturedMessage.objects.filter(app=app, recipient=recipient.external_id).delete()
-        sent_by = Notification.objects.filter(app=app, sender_id=recipient.external_id)
-        sent_by.update(sender_id="", sender=None)
         # With the id gone, the app may create the same person afresh straight away.
         Recipient.objects.filter(pk=recipient.pk).update(
             **dict.fromkeys(TEXT_FIELDS, ""),
@@ -99,4 +99,6 @@ def _erase_if_nobody_elses(notification_ids: set[int | None]) -> None:
         content={}, data={}, overrides={}, search=None
     )
     Attachment.objects.filter(notification__in=ids).delete()
-    Notification.objects.filter(pk__in=ids).update(metadata={}, skipped=[], deleted_at=Now())
+    Notification.objects.filter(pk__in=ids).update(
+        **dict.fromkeys(APPS_OWN_LABELS, ""), sender=None, metadata={}, skipped=[], deleted_at=Now()
+    )

@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from pydantic_core import to_json
 
-from channels.models import CapturedMessage
 from channels.suppressions import reasons_against
 from core.models import App, Recipient
 from inbox import presenting as inbox_presenting
 from inbox.models import InboxMessage
+from notify.recipients import mentions
 from notify.recipients.addresses import all_addresses
 from notify.recipients.reading import present
 from notify.recipients.signals import recipient_exported
 from outbox.models import Attempt, Entry
 from outbox.operating import presenting as outbox_presenting
 
-BATCH = 500
+BATCH = 100
 
 
 def export(app: App, recipient: Recipient) -> Iterator[bytes]:
@@ -33,7 +33,7 @@ def export(app: App, recipient: Recipient) -> Iterator[bytes]:
 
 def _sections(app: App, recipient: Recipient) -> dict[str, Iterable[Any]]:
     left = recipient.topic_memberships.filter(subscribed=False)
-    captured = CapturedMessage.objects.filter(app=app, recipient=recipient.external_id)
+    captured = mentions.captured(app, recipient)
     sections: dict[str, Iterable[Any]] = {
         "topics_left": left.values_list("topic__code", flat=True),
         "suppressions": [
@@ -46,6 +46,13 @@ def _sections(app: App, recipient: Recipient) -> dict[str, Iterable[Any]]:
         ),
         "entries": _in_batches(Entry.objects.filter(recipient=recipient), partial(_entries, app)),
         "captured": captured.values("channel", "address", "content", "created_at"),
+        "sent_by_them": mentions.sent_by(app, recipient).values("type", "sender", "created_at"),
+        "broadcasts_missed": mentions.broadcasts_missed(recipient).values(
+            "outcome", "reason", "detail", name=F("broadcast__name")
+        ),
+        "channel_events": mentions.channel_events(app, recipient).values(
+            "platform", "platform_type", *mentions.LEDGER_IDS, "created_at"
+        ),
     }
     for _, more in recipient_exported.send(Recipient, app=app, recipient=recipient):
         sections |= more
@@ -57,8 +64,12 @@ def _entries(app: App, entries: Sequence[Entry]) -> list[dict[str, Any]]:
         entry.pk: {**dict(out), "values": entry.values, "attempts": []}
         for entry, out in zip(entries, outbox_presenting.present(app, entries), strict=True)
     }
-    for entry in Entry.objects.filter(pk__in=shown, notification__sensitive=True).only("pk"):
-        shown[entry.pk]["values"] = None
+    rows = Entry.objects.filter(pk__in=shown)
+    for entry_id, is_sensitive, content, data in rows.values_list(
+        "pk", "notification__sensitive", "snapshot__content", "snapshot__data"
+    ):
+        words = {"content": content, "data": data, "values": shown[entry_id]["values"]}
+        shown[entry_id] |= dict.fromkeys(words) if is_sensitive else words
     attempts = Attempt.objects.filter(entry__in=shown).order_by("pk")
     for entry_id, at, outcome, error in attempts.values_list("entry", "at", "outcome", "error"):
         shown[entry_id]["attempts"].append({"at": at, "outcome": outcome, "error": error})

@@ -11,6 +11,8 @@ from core.models import Attachment, Notification, Snapshot
 from inbox.models import BroadcastTally, InboxMessage
 from notify.broadcasts.models import Broadcast, RecipientOutcome
 from notify.broadcasts.models import Status as BroadcastStatus
+from notify.events.models import Event
+from notify.events.vocabulary import Status as EventStatus
 from notify.retention import records
 from notify.workflows.forgetting import finished_runs, forget_notifications
 from notify.workflows.models import Run
@@ -86,6 +88,13 @@ KINDS = (
         app="notification__app",
         born="notification__created_at",
         describe=records.with_recipient,
+    ),
+    Kind(
+        "events",
+        "events_days",
+        Event.objects.exclude(status=EventStatus.FAILED).alias(ended_at=F("updated_at")),
+        batch=500,
+        describe=records.events,
     ),
     Kind(
         "broadcast_outcomes",

@@ -1,6 +1,5 @@
 """Rows as the archive keeps them: their columns, and the rows that are removed with them."""
 
-from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +9,7 @@ from django.db.models import F, QuerySet
 
 from core.models import Attachment, Snapshot
 from notify.broadcasts.models import Broadcast
+from notify.events.models import EventConflict
 from outbox.models import Attempt, PartReceipt
 
 Record = dict[str, Any]
@@ -36,6 +36,13 @@ def entries(rows: QuerySet[Any]) -> Iterator[Record]:
         yield entry | {"attempts": attempts[entry["id"]], "parts": parts[entry["id"]]}
 
 
+def events(rows: QuerySet[Any]) -> Iterator[Record]:
+    found = plain(rows)
+    conflicts = _children(EventConflict.objects.all(), "event_id", found)
+    for event in found:
+        yield event | {"conflicts": conflicts[event["id"]]}
+
+
 def notifications(rows: QuerySet[Any]) -> Iterator[Record]:
     found = plain(rows)
     for start in range(0, len(found), NOTIFICATIONS_AT_ONCE):
@@ -47,7 +54,7 @@ def notifications(rows: QuerySet[Any]) -> Iterator[Record]:
             key = header["id"]
             yield header | {
                 "snapshots": snapshots[key],
-                "attachments": [f | {"data": b64encode(f["data"]).decode()} for f in files[key]],
+                "attachments": files[key],
                 "broadcast": next(iter(jobs[key]), None),
             }
 

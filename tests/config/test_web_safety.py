@@ -2,8 +2,8 @@ import os
 import re
 import subprocess
 import sys
-from ipaddress import ip_network
 from importlib.util import find_spec
+from ipaddress import ip_network
 from runpy import run_path
 
 import pytest

@@ -1,0 +1,49 @@
+"""Rows that name a person without being theirs: in the ledger, in capture, in broadcasts."""
+
+from django.db.models import Q, QuerySet
+
+from channels.ledger.models import ChannelEvent
+from channels.models import CapturedMessage
+from core.models import App, Notification, Recipient
+from notify.broadcasts.models import Outcome, RecipientOutcome
+from notify.recipients.addresses import all_addresses
+
+# In a direct chat, the channel's id is the person's.
+LEDGER_IDS = ("actor_id", "target_id", "channel_id")
+
+
+def channel_events(app: App, recipient: Recipient) -> QuerySet[ChannelEvent]:
+    addresses = _addresses(recipient)
+    names_them = Q(*((f"{column}__in", addresses) for column in LEDGER_IDS), _connector=Q.OR)
+    return ChannelEvent.objects.filter(names_them, app=app)
+
+
+def captured(app: App, recipient: Recipient) -> QuerySet[CapturedMessage]:
+    to_their_address = Q(recipient="", address__in=_addresses(recipient))
+    return CapturedMessage.objects.filter(
+        Q(recipient=recipient.external_id) | to_their_address, app=app
+    )
+
+
+def broadcasts_missed(recipient: Recipient) -> QuerySet[RecipientOutcome]:
+    return RecipientOutcome.objects.filter(~Q(outcome=Outcome.SUCCESS), recipient=recipient)
+
+
+def sent_by(app: App, recipient: Recipient) -> QuerySet[Notification]:
+    return Notification.objects.filter(app=app, sender_id=recipient.external_id)
+
+
+def forget(app: App, recipient: Recipient) -> None:
+    """Call while the person still has their addresses."""
+    addresses = _addresses(recipient)
+    if events := list(channel_events(app, recipient).values_list("pk", flat=True)):
+        for column in LEDGER_IDS:
+            theirs = ChannelEvent.objects.filter(pk__in=events, **{f"{column}__in": addresses})
+            theirs.update(**{column: ""})
+    captured(app, recipient).delete()
+    broadcasts_missed(recipient).update(detail="")
+    sent_by(app, recipient).update(sender_id="", sender=None)
+
+
+def _addresses(recipient: Recipient) -> list[str]:
+    return [address for _, address in all_addresses(recipient)]
