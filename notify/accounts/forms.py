@@ -88,7 +88,7 @@ def _config_fields(schema: dict[str, Any], account: Account | None) -> dict[str,
         field.label = described.get("title", name)
         field.help_text = escape(described.get("description", ""))
         field.required = is_required and name not in hidden and described.get("type") != "boolean"
-        if not described.get("writeOnly"):
+        if name in shown or not described.get("writeOnly"):
             field.initial = shown.get(name, described.get("default"))
         if name in hidden:
             field.widget.attrs["placeholder"] = _("Set. Leave this empty to keep it.")

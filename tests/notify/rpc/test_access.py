@@ -96,7 +96,7 @@ def test_only_the_right_credentials_get_anything(
     request = json.loads(text.replace("$notification", str(message.notification_id)))
     verb, path = case.route.split()
     view = resolve(f"/api/v1{path}").func.view_class
-    scope = getattr(view, verb.lower()).operation.scope
+    (scope,) = getattr(view, verb.lower()).operation.scopes
     takes_tokens = issubclass(view, RecipientView)
 
     owner = rpc_for(app, [scope])
