@@ -23,9 +23,13 @@ def get_workflow(app: App, code: str) -> Workflow:
     return workflow
 
 
-def create_workflow(app: App, given: WorkflowIn) -> Workflow:
+def check_room(app: App) -> None:
     if Workflow.objects.filter(app=app).count() >= MAX_WORKFLOWS_PER_APP:
         raise Invalid.field("code", f"An app has at most {MAX_WORKFLOWS_PER_APP} workflows.")
+
+
+def create_workflow(app: App, given: WorkflowIn) -> Workflow:
+    check_room(app)
     with unique(f"The workflow {given.code!r}"):
         workflow = Workflow(app=app, code=given.code, name=given.name, status=given.status)
         return _save(workflow, given.steps)

@@ -1,0 +1,3 @@
+from notify.workflows.admin import runs, workflows
+
+__all__ = ["runs", "workflows"]
