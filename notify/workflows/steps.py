@@ -1,10 +1,10 @@
 """What a workflow is made of."""
 
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime, time, timedelta
 from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from core.preferences import ClockTime
 from core.rendering.expressions import MAX_EXPRESSION_CHARACTERS
@@ -23,12 +23,6 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Expression = Annotated[str, Field(min_length=1, max_length=MAX_EXPRESSION_CHARACTERS)]
 
 
-def _refuse_numbers(value: Any) -> Any:
-    if isinstance(value, int):  # YAML reads 17:00 as the number 1020.
-        raise ValueError('Must be a time of day in quotes, such as "17:00".')
-    return value
-
-
 class Send(Input):
     template: Code
     channels: list[Channel] | None = Field(None, min_length=1, max_length=20)
@@ -38,7 +32,7 @@ class Wait(Input):
     """For a number of seconds, or until the recipient's clock next shows a time."""
 
     seconds: int | None = Field(None, ge=0, le=MAX_WAIT_SECONDS)
-    at: Annotated[ClockTime, BeforeValidator(_refuse_numbers)] | None = None
+    at: ClockTime | None = None
     weekdays: list[Weekday] | None = Field(None, min_length=1, max_length=7)
 
     @model_validator(mode="after")
@@ -59,7 +53,7 @@ class Wait(Input):
             # Of a time that a clock change repeats, only the first counts: one a day.
             moment = moment_of(datetime.combine(day, wall), zone)
             if moment > now and WEEKDAYS[day.weekday()] in (self.weekdays or WEEKDAYS):
-                return moment.astimezone(UTC)
+                return moment
             day += timedelta(days=1)
 
 

@@ -27,7 +27,7 @@ def test_only_other_steps_make_a_new_version(api, make_workflow):
         ({"send": {"template": "gone"}}, "steps.1.send.template", "no template 'gone'"),
         ({"delay": {}}, "steps.1.delay", "one of seconds, at and until"),
         ({"delay": {"seconds": -1}}, "steps.1.delay.seconds", "greater than"),
-        ({"delay": {"at": 1020}}, "steps.1.delay.at", "in quotes"),
+        ({"delay": {"at": "25:00"}}, "steps.1.delay.at", "pattern"),
         ({"delay": {"seconds": 1, "offset_seconds": 1}}, "steps.1.delay", "goes with `until`"),
         ({"digest": {"seconds": 1, "weekdays": ["mon"]}}, "steps.1.digest", "goes with `at`"),
         ({"digest": {"seconds": 1, "key": "data.("}}, "steps.1.digest.key", "syntax"),
