@@ -163,7 +163,25 @@ services:
       # A plain connection, since the server may ask for a client certificate.
       test: [CMD, python, -c, 'import socket; socket.create_connection(("127.0.0.1", 50051))']
 
+  # Also set NOTIFY_SEARCH_URL=http://opensearch:9200 in .env.
+  opensearch:
+    image: opensearchproject/opensearch:3
+    profiles: [search]
+    restart: unless-stopped
+    environment:
+      discovery.type: single-node
+      # Its port is not published.
+      DISABLE_SECURITY_PLUGIN: "true"
+      DISABLE_INSTALL_DEMO_CONFIG: "true"
+      OPENSEARCH_JAVA_OPTS: -Xms512m -Xmx512m
+    volumes:
+      - opensearch:/usr/share/opensearch/data
+    healthcheck:
+      <<: *probe
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9200/_cluster/health"]
+
 volumes:
   # Holds the generated secret key, without which the stored provider secrets cannot be read.
   home:
+  opensearch:
   postgres:

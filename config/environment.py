@@ -2,12 +2,20 @@
 
 import os
 import re
+from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from dotenv import dotenv_values
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FilePath,
+    PositiveFloat,
+    ValidationError,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 DEFAULT_HOME = ".notify"
@@ -42,6 +50,17 @@ def _host_name(value: str) -> str:
 
 
 HostName = Annotated[str, AfterValidator(_host_name)]
+
+
+def _needs_extra(extra: str, module: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if value and not find_spec(module):
+            raise ValueError(f"needs Notify's `{extra}` extra: pip install '.[{extra}]'")
+        return value
+
+    return AfterValidator(check)
+
+
 CommaList = Annotated[list[T], NoDecode, BeforeValidator(_split_commas)]
 HttpUrl = Annotated[str, _url_with("https", "http"), AfterValidator(lambda url: url.rstrip("/"))]
 
@@ -77,6 +96,11 @@ class Environment(BaseSettings):
     # Web server
     web_processes: int = Field(1, ge=1)
     web_threads: int = Field(8, ge=1)
+
+    # The search cluster
+    search_url: Annotated[HttpUrl, _needs_extra("search", "opensearchpy")] = Field("", repr=False)
+    search_index: str = Field("notify", pattern=r"^[a-z0-9][a-z0-9_-]{0,99}$")
+    search_ca: FilePath | None = None
 
     # gRPC
     grpc_port: int | None = Field(None, ge=1, le=65535)

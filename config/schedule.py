@@ -38,6 +38,8 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
     ]
     if environment.alert_to:
         ticks.append(("notify.monitoring.tasks.alert_operators", 10, CONTROL_QUEUE))
+    if environment.search_url:
+        ticks.append(("inbox.cluster.tasks.index_snapshots", 2, BULK_QUEUE))
     return {
         task: {
             "task": task,

@@ -52,6 +52,7 @@ INSTALLED_APPS = [
     "channels.ledger",
     "outbox",
     "inbox",
+    "inbox.cluster",
     "notify.accounts",
     "notify.preferences",
     "notify.recipients",

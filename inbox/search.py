@@ -2,7 +2,8 @@
 
 A word is found either by walking the inbox from its top, which is quick when the inbox is small or
 the word is common in it, or through an index of all texts, which is quick when the word is rare.
-A sample of the newest messages tells which it is.
+A sample of the newest messages tells which it is. A search cluster, where there is one, names
+the candidates instead.
 """
 
 from django.contrib.postgres.search import SearchVectorField
@@ -21,6 +22,7 @@ from django.db.models.functions import Coalesce
 from core.models import Notification, Recipient, Snapshot
 from core.search_terms import open_to, query_terms
 from core.sql import Queries
+from inbox.cluster.finding import candidates
 from inbox.models import MessageQuerySet
 
 TIME_LIMIT_SECONDS = 5
@@ -34,14 +36,12 @@ queries = Queries(__file__)
 
 
 def narrow(rows: MessageQuerySet, owner: Recipient, text: str) -> MessageQuerySet:
-    """Those of the owner's `rows` that hold every word of `text`.
-
-    Another search engine would take over here: it names candidates, and `rows` still decides
-    which of them may be seen.
-    """
+    """Those of the owner's `rows` that hold every word of `text`."""
     if not (every_word := query_terms(text)):
         return rows.none()
     is_hit = _is_hit(every_word)
+    if (named := candidates(owner.app_id, text, owner.pk)) is not None:
+        return rows.filter(is_hit, notification__in=named)
     sample = rows.order_by("-visible_at", "-id").values_list("pk", is_hit)[:SAMPLE_SIZE]
     hits = [message_id for message_id, hit in sample if hit]
     if len(sample) < SAMPLE_SIZE:

@@ -38,6 +38,7 @@ INSTALLATION = Group(
             "django_celery_beat.crontabschedule",
             _("Beat schedule"),
         ),
+        Section("search", "search.searchindex"),
     ],
     is_folded=True,
 )

@@ -25,6 +25,7 @@ from core.search_terms import query_terms
 from core.sql import database_now, time_limit
 from core.vocabulary import Channel, Durability, Priority
 from inbox import figures as inbox_figures
+from inbox.cluster.finding import candidates
 from inbox.models import InboxMessage
 from notify.sending.accepting import Accepted
 from notify.workflows.figures import TriggerFigures, figures_of
@@ -239,6 +240,8 @@ def matching(app: App, query: NotificationQuery) -> QuerySet[Notification]:
         entries = Entry.objects.filter(recipient=person).values("notification")
         runs = Run.objects.filter(recipient=person).values("trigger")
         found = found.filter(pk__in=copies.union(entries, runs))
+    if query.q and (named := candidates(app.pk, query.q)) is not None:
+        found = found.filter(pk__in=named)
     return with_words(found, query.q) if query.q else found
 
 

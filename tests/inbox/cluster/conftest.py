@@ -1,0 +1,37 @@
+import pytest
+
+from core import health
+from inbox.cluster import finding
+
+
+@pytest.fixture
+def use_cluster(configure, monkeypatch):
+    """As if the process had started with NOTIFY_SEARCH_URL."""
+
+    def use(url, **settings):
+        configure(search_url=url, **settings)
+        monkeypatch.setattr(finding, "_resting_until", 0)
+        monkeypatch.setitem(health._probes, "search", finding.is_serving)
+
+    return use
+
+
+@pytest.fixture
+def found(as_recipient):
+    """The titles that a search of someone's inbox finds."""
+
+    def search(q, recipient="ada", **options):
+        page = as_recipient(recipient, **options).get("/messages", q=q, expect=200)
+        return [message["title"] for message in page["items"]]
+
+    return search
+
+
+@pytest.fixture
+def search_check(client, db):
+    def ask():
+        response = client.get("/readyz")
+        assert response.status_code == 200
+        return response.json()["checks"]["search"]["status"]
+
+    return ask
