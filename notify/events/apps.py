@@ -1,7 +1,22 @@
+from importlib import import_module
+
 from django.apps import AppConfig
+from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 
 class EventsConfig(AppConfig):
     name = "notify.events"
     verbose_name = _("Events")
+
+    def ready(self) -> None:
+        from core import health
+        from notify.events.incoming.personal_data import erase_events, export_events
+        from notify.events.sources.health import is_consuming
+        from notify.recipients.signals import recipient_erased, recipient_exported
+
+        import_module("notify.events.subscriptions.listeners")
+        recipient_erased.connect(erase_events)
+        recipient_exported.connect(export_events)
+        if settings.NOTIFY.kafka_brokers:
+            health.register("kafka", is_consuming)

@@ -182,6 +182,8 @@ class Subscription(CodedSetting):
         "channels.Account", models.CASCADE, related_name="+", editable=False
     )
 
+    new_secret: str | None = None  # Set on the copy that has just made one, to be shown once.
+
     class Meta:
         verbose_name = _("subscription")
         verbose_name_plural = _("subscriptions")

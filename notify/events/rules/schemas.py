@@ -1,0 +1,206 @@
+from datetime import datetime
+from typing import Annotated, Any, Self
+
+import orjson
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
+
+from core.errors import Invalid
+from core.paging import PageQuery
+from core.rendering.expressions import check_expression
+from core.schemas import Code, Input, JsonObject, Label, Output, parse
+from core.vocabulary import Channel, Priority
+from notify.broadcasts.requests import Audience
+from notify.events.models import Rule
+from notify.events.vocabulary import Action
+from notify.recipients.schemas import RecipientChange
+
+MAX_EXPRESSIONS_IN_A_MAP = 50
+
+COLUMNS = ("code", "event_type", "action", "enabled")
+RECIPIENT_FIELDS = RecipientChange.model_fields.keys() - {"id"}
+# The fields of a send that a rule gives as they are, and those that it computes.
+FIXED_FOR_A_SEND = (
+    *("template", "workflow", "channels", "type", "section", "priority", "inbox", "mandatory"),
+    "account",
+)
+COMPUTED_FOR_A_SEND = ("group", "sender", "related", "cancel_key", "send_at", "expires_at")
+
+_FIELDS_OF: dict[str, set[str]] = {
+    Action.SEND: {"topic", "audience", "data", *FIXED_FOR_A_SEND, *COMPUTED_FOR_A_SEND},
+    Action.UPSERT_RECIPIENT: {"fields"},
+    Action.DEACTIVATE_RECIPIENT: {"archive_inbox"},
+    Action.SUBSCRIBE: {"topic"},
+    Action.UNSUBSCRIBE: {"topic"},
+}
+
+
+def _constant_as_text(value: Any) -> Any:
+    return orjson.dumps(value).decode() if isinstance(value, bool | int | float) else value
+
+
+def _text_or_object(value: Any) -> str:
+    return "<object>" if isinstance(value, dict) else "<text>"
+
+
+def _check_audience(given: JsonObject) -> JsonObject:
+    Audience.model_validate(given)
+    return given
+
+
+Expression = Annotated[
+    str,
+    Field(min_length=1),
+    BeforeValidator(_constant_as_text, json_schema_input_type=str),
+    AfterValidator(check_expression),
+]
+Key = Annotated[str, Field(min_length=1, max_length=255)]
+Expressions = Annotated[dict[Key, Expression], Field(max_length=MAX_EXPRESSIONS_IN_A_MAP)]
+ExpressionOrMap = Annotated[
+    Annotated[Expression, Tag("<text>")] | Annotated[Expressions, Tag("<object>")],
+    Discriminator(_text_or_object),
+]
+RuleAudience = Annotated[
+    Annotated[Expression, Tag("<text>")]
+    | Annotated[JsonObject, AfterValidator(_check_audience), Tag("<object>")],
+    Discriminator(_text_or_object),
+]
+TypePattern = Annotated[str, Field(min_length=1, max_length=255)]
+
+
+class RuleFields(Input):
+    when: Expression | None = Field(None, description="The rule runs only where this holds.")
+    to: Expression | None = Field(None, description="Gives an id, or a list of them.")
+    topic: Expression | None = Field(None, description="Gives a topic's code, or a list of them.")
+    audience: RuleAudience | None = Field(
+        None, description="A broadcast's audience, or an expression that gives one."
+    )
+
+    template: Code | None = None
+    workflow: Code | None = None
+    channels: list[Channel] | None = Field(None, min_length=1, max_length=len(Channel))
+    type: Code | None = None
+    section: Code | None = None
+    priority: Priority | None = None
+    inbox: bool | None = None
+    mandatory: bool | None = None
+    account: dict[Channel, Code] | None = None
+    data: Expressions | None = Field(None, description="Variables to lay over the event's data.")
+    group: Expression | None = None
+    sender: ExpressionOrMap | None = None
+    related: ExpressionOrMap | None = None
+    cancel_key: Expression | None = None
+    send_at: Expression | None = None
+    expires_at: Expression | None = None
+
+    fields: dict[Key, ExpressionOrMap] | None = Field(
+        None, description="For `upsert_recipient`: an expression for each field to set."
+    )
+    archive_inbox: bool | None = Field(None, description="For `deactivate_recipient`.")
+
+
+class RuleChange(RuleFields):
+    """A field that is left out keeps its value; null clears it."""
+
+    event_type: TypePattern | None = None
+    action: Action | None = None
+    enabled: bool | None = None
+
+
+class RuleIn(RuleFields):
+    code: Code
+    event_type: TypePattern = Field(description="`*` stands for any text.")
+    action: Action = Action.SEND
+    enabled: bool = True
+
+    @classmethod
+    def changed(cls, rule: Rule, change: RuleChange) -> Self:
+        fields = export_rule(rule) | change.given()
+        return parse(cls, {name: value for name, value in fields.items() if value is not None})
+
+    def definition(self) -> dict[str, Any]:
+        given = self.model_dump(mode="json", exclude=set(COLUMNS), exclude_none=True)
+        if given.get("archive_inbox") is False:
+            del given["archive_inbox"]
+        return given
+
+    def check(self) -> None:
+        """The rules that span fields. Each error names the field to mend."""
+        given = self.definition()
+        for name in given:
+            if name not in {"when", "to", *_FIELDS_OF[self.action]}:
+                raise Invalid.field(name, f"Does not go with the action {self.action}.")
+        if self.action == Action.SEND:
+            _require_one(given, "to", "topic", "audience")
+            _require_one(given, "template", "workflow")
+            if self.workflow and not self.to:
+                raise Invalid.field("workflow", "Goes with `to`: a broadcast takes a template.")
+            if self.cancel_key and not self.workflow:
+                raise Invalid.field("cancel_key", "Goes with workflow.")
+        elif not self.to:
+            raise Invalid.field("to", f"The action {self.action} needs it.")
+        elif self.action in (Action.SUBSCRIBE, Action.UNSUBSCRIBE) and not self.topic:
+            raise Invalid.field("topic", f"The action {self.action} needs it.")
+        for name in self.fields or ():
+            if name not in RECIPIENT_FIELDS and not name.startswith("attributes."):
+                choices = ", ".join(sorted(RECIPIENT_FIELDS))
+                raise Invalid.field(f"fields.{name}", f"Unknown field. Choose from: {choices}.")
+        if len(self.fields or ()) > MAX_EXPRESSIONS_IN_A_MAP:
+            raise Invalid.field("fields", f"May have at most {MAX_EXPRESSIONS_IN_A_MAP} items.")
+
+
+def _require_one(given: dict[str, Any], *names: str) -> None:
+    found = [name for name in names if name in given]
+    if len(found) != 1:
+        choices = f"{', '.join(names[:-1])} and {names[-1]}"
+        raise Invalid.field(found[-1] if found else names[0], f"Give one of {choices}.")
+
+
+def export_rule(rule: Rule) -> dict[str, Any]:
+    """What `RuleIn` takes to make it again, in the order of its fields."""
+    fields: dict[str, Any] = {"code": rule.code, "event_type": rule.event_type}
+    if rule.action != Action.SEND:
+        fields["action"] = str(rule.action)
+    if not rule.enabled:
+        fields["enabled"] = False
+    stored = rule.definition
+    return fields | {name: stored[name] for name in RuleFields.model_fields if name in stored}
+
+
+class RuleQuery(PageQuery):
+    event_type: Label | None = None
+    action: Action | None = None
+    enabled: bool | None = None
+
+
+class RuleOut(Output):
+    code: str
+    event_type: str
+    action: Action
+    enabled: bool
+    when: str | None = None
+    to: str | None = None
+    topic: str | None = None
+    audience: str | JsonObject | None = None
+    template: str | None = None
+    workflow: str | None = None
+    channels: list[Channel] | None = None
+    type: str | None = None
+    section: str | None = None
+    priority: Priority | None = None
+    inbox: bool | None = None
+    mandatory: bool | None = None
+    account: dict[Channel, str] | None = None
+    data: dict[str, str] | None = None
+    group: str | None = None
+    sender: str | dict[str, str] | None = None
+    related: str | dict[str, str] | None = None
+    cancel_key: str | None = None
+    send_at: str | None = None
+    expires_at: str | None = None
+    fields: dict[str, str | dict[str, str]] | None = None
+    archive_inbox: bool = False
+    created_at: datetime
+
+    @classmethod
+    def of(cls, rule: Rule) -> Self:
+        return cls.model_validate(vars(rule) | rule.definition)

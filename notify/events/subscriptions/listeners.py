@@ -1,0 +1,216 @@
+"""Hears the news of the other packages, and words it as outgoing events."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django.dispatch import receiver
+
+from channels.models import Account
+from core.models import App, Notification, Recipient
+from core.revision import current_apps
+from core.rows import load_rows
+from core.vocabulary import Channel
+from inbox.models import InboxMessage
+from inbox.signals import Read, messages_read
+from notify.broadcasts.signals import (
+    Completion,
+    broadcast_cancelled,
+    broadcast_completed,
+    copied_to_inboxes,
+)
+from notify.events.models import Event
+from notify.events.subscriptions.announcing import News, announce, is_wanted
+from notify.events.vocabulary import Outgoing
+from notify.preferences.signals import Leaving, unsubscribed
+from notify.sending.dispatching import Mailing
+from notify.sending.signals import dispatched, notifications_recalled
+from outbox.models import Entry
+from outbox.signals import AccountStateChange, EntryChange, account_state_changed, entries_changed
+from outbox.states import Status
+from outbox.vocabulary import Kind, Source
+
+BATCH = 2000
+
+_EVENT_FOR: dict[str, str] = {
+    Status.SENT: Outgoing.SENT,
+    Status.DELIVERED: Outgoing.DELIVERED,
+    Status.DEAD: Outgoing.FAILED,
+}
+
+
+@receiver(entries_changed)
+def _on_entries(changes: Sequence[EntryChange], **_: Any) -> None:
+    by_app: dict[int, list[EntryChange]] = defaultdict(list)
+    for change in changes:
+        if change.status in _EVENT_FOR and change.kind == Kind.MESSAGE:
+            by_app[change.app_id].append(change)
+    for app_id, own in by_app.items():
+        app = own[0].app or current_apps([app_id]).get(app_id)
+        if app and any(is_wanted(app, event) for event in _EVENT_FOR.values()):
+            _announce_entries(app, own)
+
+
+def _announce_entries(app: App, changes: Sequence[EntryChange]) -> None:
+    changes = [
+        change
+        for change in changes
+        if is_wanted(app, _EVENT_FOR[change.status], change.source == Source.BROADCAST)
+    ]
+    headers = _headers({change.notification_id or 0 for change in changes})
+    news = [
+        News(
+            _EVENT_FOR[change.status],
+            headers.get(change.notification_id or 0),
+            change.recipient_id,
+            change.channel,
+            change.id,
+            change.status,
+            change.reason,
+            is_one_of_a_broadcast=change.source == Source.BROADCAST,
+        )
+        for change in changes
+    ]
+    announce(app, news)
+
+
+@receiver(dispatched)
+def _on_dispatch(mailings: Sequence[Mailing], **_: Any) -> None:
+    by_app: dict[App, list[News]] = defaultdict(list)
+    for plan, addressees in mailings:
+        header = plan.header
+        if plan.inbox and is_wanted(plan.app, Outgoing.SENT, header.is_broadcast):
+            for to in (to for to in addressees if to.person.pk):
+                news = _about(Outgoing.SENT, header, to.person.pk)
+                news.due_at = to.due_at or header.send_at  # When the copy comes to be shown.
+                by_app[plan.app].append(news)
+    for app, own in by_app.items():
+        announce(app, own)
+
+
+@receiver(copied_to_inboxes)
+def _on_copies(app: App, header: Notification, people: QuerySet[Recipient], **_: Any) -> None:
+    if is_wanted(app, Outgoing.SENT, of_a_broadcast=True):
+        ids = people.values_list("pk", flat=True)
+        announce(app, [_about(Outgoing.SENT, header, pk) for pk in ids])
+
+
+@receiver(messages_read)
+def _on_reads(app: App, recipient: Recipient, reads: Sequence[Read], **_: Any) -> None:
+    if reads := [read for read in reads if is_wanted(app, Outgoing.READ, read.is_broadcast)]:
+        headers = _headers({read.notification_id for read in reads})
+        read = (headers[each.notification_id] for each in reads)
+        announce(app, [_about(Outgoing.READ, header, recipient.pk) for header in read])
+
+
+@receiver(notifications_recalled)
+def _on_recall(app: App, headers: Sequence[Notification], **_: Any) -> None:
+    _drop_early_news(app, headers)
+    wanted = [h.pk for h in headers if is_wanted(app, Outgoing.RECALLED, h.is_broadcast)]
+    for header in _headers(wanted).values():  # Read again, for the reason.
+        recalled = partial(_about, Outgoing.RECALLED, header)
+        for rows in _in_batches(InboxMessage.objects.filter(notification=header), "recipient_id"):
+            announce(app, [recalled(person) for (person,) in rows])
+        entries = Entry.objects.filter(notification=header).exclude(status=Status.SUPPRESSED)
+        for rows in _in_batches(entries, "pk", "recipient_id", "channel"):
+            announce(app, [recalled(person, channel, pk) for pk, person, channel in rows])
+
+
+@receiver(broadcast_cancelled)
+def _on_cancel(app: App, header: Notification, **_: Any) -> None:
+    _drop_early_news(app, [header])
+
+
+def _drop_early_news(app: App, headers: Sequence[Notification]) -> None:
+    """An inbox copy that is withdrawn before its time was never sent."""
+    ids = [str(header.pk) for header in headers if header.send_at or header.is_broadcast]
+    if ids and is_wanted(app, Outgoing.SENT):
+        waiting = Entry.objects.filter(app=app, status=Status.PENDING, channel=Channel.WEBHOOK)
+        early = waiting.filter(kind=Kind.EVENT, first_tried_at=None, due_at__gt=Now())
+        early.filter(type=Outgoing.SENT, values__notification_id__in=ids).delete()
+
+
+@receiver(unsubscribed)
+def _on_leaving(leaving: Leaving, **_: Any) -> None:
+    news = News(
+        Outgoing.UNSUBSCRIBED,
+        recipient_id=leaving.recipient.pk if leaving.recipient else None,
+        channel=leaving.channel or None,
+        more={"type": leaving.type or None, "topic": leaving.topic or None},
+    )
+    announce(leaving.app, [news])
+
+
+@receiver(broadcast_completed)
+def _on_completion(completion: Completion, **_: Any) -> None:
+    counts = ("total_count", "success_count", "skipped_count", "failure_count")
+    more = {"broadcast_id": str(completion.broadcast_id)}
+    more |= {name: getattr(completion, name) for name in counts}
+    news = News(Outgoing.BROADCAST_COMPLETED, completion.header, status="completed", more=more)
+    announce(completion.app, [news])
+
+
+@receiver(account_state_changed)
+def _on_account(change: AccountStateChange, **_: Any) -> None:
+    event = Outgoing.ACCOUNT_FAILING if change.failing else Outgoing.ACCOUNT_RECOVERED
+    # A subscription's own trouble is no event: events cause none.
+    accounts = Account.objects.filter(pk=change.account_id, for_events=False)
+    for account in accounts.select_related("app"):
+        status = "failing" if change.failing else "ok"
+        more = {
+            "account": account.code,
+            "provider": account.provider,
+            "error": change.error or None,
+        }
+        announce(account.app, [News(event, channel=account.channel, status=status, more=more)])
+
+
+def announce_dead(app: App, dead: Sequence[tuple[Event, str]]) -> None:
+    """Incoming events that have just died, each with its reason."""
+    news = [
+        News(
+            Outgoing.EVENT_DEAD,
+            status="dead",
+            reason=reason,
+            more={"event_id": event.event_id, "source": event.source, "event_type": event.type},
+        )
+        for event, reason in dead
+        # An app may read its own outgoing events. The death of this one would start a loop.
+        if event.type != Outgoing.EVENT_DEAD
+    ]
+    announce(app, news)
+
+
+def _about(
+    event: str,
+    header: Notification,
+    recipient_id: int | None,
+    channel: str = Channel.IN_APP,
+    entry_id: int | None = None,
+) -> News:
+    return News(
+        event,
+        header,
+        recipient_id,
+        channel,
+        entry_id,
+        status=event.removeprefix("notification."),
+        reason=header.recall_reason if event == Outgoing.RECALLED else None,
+        is_one_of_a_broadcast=header.is_broadcast,
+    )
+
+
+def _headers(ids: Collection[int]) -> dict[int, Notification]:
+    return load_rows(Notification, ids, defer=("skipped", "sender"))
+
+
+def _in_batches(rows: QuerySet[Any], key: str, *columns: str) -> Iterator[list[tuple[Any, ...]]]:
+    ordered, after = rows.order_by(key).values_list(key, *columns), 0
+    while batch := list(ordered.filter(**{f"{key}__gt": after})[:BATCH]):
+        yield batch
+        if len(batch) < BATCH:
+            return
+        after = batch[-1][0]

@@ -1,0 +1,21 @@
+"""An app's configuration as a manifest. It holds no secret."""
+
+from typing import Any
+
+from core.app_settings import AppOut
+from core.models import App
+from notify.manifests.kinds import KINDS
+
+APP = "app"
+# A secret; and whether messages leave, in which staging must differ from production.
+NOT_EXPORTED = {"code", "tencent_im", "delivery"}
+
+
+def export(app: App) -> dict[str, Any]:
+    settings = {name: value for name, value in settings_of(app).items() if name not in NOT_EXPORTED}
+    lists = {name: [kind.export(row) for row in kind.rows(app)] for name, kind in KINDS.items()}
+    return {APP: settings} | {name: items for name, items in lists.items() if items}
+
+
+def settings_of(app: App) -> dict[str, Any]:
+    return AppOut.model_validate(app).model_dump(mode="json", exclude={"code"})

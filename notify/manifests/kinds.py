@@ -1,0 +1,108 @@
+"""What a manifest may hold. A new kind of setting is one more row in `KINDS`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.db.models import Model, QuerySet
+from pydantic import BaseModel
+
+from core.lookups import change
+from core.models import App
+from notify.events.models import Rule, Source, Subscription
+from notify.events.rules.actions import put_rule
+from notify.events.rules.schemas import RuleIn, export_rule
+from notify.events.sources.actions import export_source, put_source
+from notify.events.sources.grants import is_granted
+from notify.events.sources.schemas import SourceIn
+from notify.events.subscriptions.actions import export_subscription, put_subscription
+from notify.events.subscriptions.schemas import SubscriptionIn
+from notify.preferences.models import NotificationType, Topic
+from notify.preferences.topics import TopicIn, create_topic
+from notify.preferences.types import TypeIn, create_type
+from notify.templates.actions import export_template, get_version, put_template
+from notify.templates.layouts import export_layout, put_layout
+from notify.templates.models import Layout, Status, Template
+from notify.templates.schemas import LayoutIn, TemplateIn
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A list in a manifest, of rows that have an `app` and a `code`."""
+
+    model: type[Model]
+    schema: type[BaseModel]
+    put: Callable[[App, Any], object]  # Creates the row, or replaces it whole.
+    export: Callable[[Any], dict[str, Any]]  # What `schema` takes to make the row again.
+    # What `put` may change and `export` leaves out. A difference names it, without its value.
+    unshown: Callable[[Any], Mapping[str, Any]] = lambda row: {}
+    # Fields in which `${NAME}` stands for an environment variable.
+    from_environment: tuple[str, ...] = ()
+
+    def rows(self, app: App) -> QuerySet[Any]:
+        return self.model._default_manager.filter(app=app).order_by("code")
+
+
+def _fields_that_are_set(schema: type[BaseModel], row: Model) -> dict[str, Any]:
+    names = dict.fromkeys(["code", *schema.model_fields])
+    return {name: value for name in names if (value := getattr(row, name))}
+
+
+def _put_type(app: App, given: TypeIn) -> NotificationType:
+    whole = TypeIn(**dict(given))  # So that a field which is left out goes back to its default.
+    stored = NotificationType.objects.filter(app=app, code=given.code).first()
+    if stored is None:
+        return create_type(app, whole)
+    stored.app = app
+    return change(stored, whole.as_fields(app))
+
+
+def _put_topic(app: App, given: TopicIn) -> Topic:
+    stored = Topic.objects.filter(app=app, code=given.code).first()
+    return change(stored, dict(given)) if stored else create_topic(app, given)
+
+
+class TemplateInUse(TemplateIn):
+    """A file says what is in use, so here a template is active unless it says otherwise."""
+
+    status: Status = Status.ACTIVE
+
+
+def _put_template(app: App, given: TemplateInUse) -> Template:
+    return put_template(app, given.model_copy(update={"status": given.status}))
+
+
+def _export_template(template: Template) -> dict[str, Any]:
+    """The version in use, and not a draft that is being written beside it."""
+    fields = export_template(template)
+    if template.active_version:
+        in_use = get_version(template, template.active_version).definition()
+        fields = {"code": template.code, **in_use, "sample_data": template.sample_data}
+    return {name: value for name, value in fields.items() if value}
+
+
+def _grants(source: Source) -> dict[str, Any]:
+    return {"grant": [is_granted(source.app, topic) for topic in source.kafka_topics]}
+
+
+# In the order of applying: each may name those above it.
+KINDS = {
+    "types": Kind(NotificationType, TypeIn, _put_type, partial(_fields_that_are_set, TypeIn)),
+    "topics": Kind(Topic, TopicIn, _put_topic, partial(_fields_that_are_set, TopicIn)),
+    "layouts": Kind(Layout, LayoutIn, put_layout, export_layout),
+    "templates": Kind(Template, TemplateInUse, _put_template, _export_template),
+    "rules": Kind(Rule, RuleIn, put_rule, export_rule),
+    # Whoever can run the command has the database, and so is the installation's operator.
+    "sources": Kind(
+        Source, SourceIn, partial(put_source, by_operator=True), export_source, unshown=_grants
+    ),
+    "subscriptions": Kind(
+        Subscription,
+        SubscriptionIn,
+        put_subscription,
+        export_subscription,
+        unshown=lambda subscription: {"secret": subscription.account.config.get("secret")},
+        from_environment=("url", "secret"),
+    ),
+}
