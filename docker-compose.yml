@@ -180,8 +180,38 @@ services:
       <<: *probe
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9200/_cluster/health"]
 
+  # docker compose --profile kafka up, with NOTIFY_KAFKA_BROKERS=kafka:9092 in .env.
+  # Programs on this machine reach the broker at 127.0.0.1:29092.
+  kafka:
+    profiles: [kafka]
+    image: apache/kafka:4.1.0
+    restart: unless-stopped
+    ports:
+      - 127.0.0.1:29092:29092
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LISTENERS: INSIDE://:9092,OUTSIDE://:29092,CONTROLLER://:9093
+      KAFKA_ADVERTISED_LISTENERS: INSIDE://kafka:9092,OUTSIDE://127.0.0.1:29092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INSIDE:PLAINTEXT,OUTSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@kafka:9093
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+    volumes:
+      - kafka:/var/lib/kafka/data
+
+  consume:
+    <<: *notify
+    profiles: [kafka]
+    command: [consume]
+
 volumes:
   # Holds the generated secret key, without which the stored provider secrets cannot be read.
   home:
+  kafka:
   opensearch:
   postgres:

@@ -24,6 +24,7 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
             CONTROL_QUEUE,
         ),
         ("notify.workflows.tasks.wake_due_runs", 1, CONTROL_QUEUE),
+        ("notify.events.tasks.retry_failed_events", 2, BULK_QUEUE),
         ("notify.imports.tasks.wake_due_imports", 5, CONTROL_QUEUE),
         ("notify.imports.tasks.forget_old_imports", HOUR, BULK_QUEUE),
         ("outbox.tasks.retry_unmatched_receipts", 2, CONTROL_QUEUE),

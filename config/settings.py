@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "notify.broadcasts",
     "notify.workflows",
     "notify.events",
+    "notify.manifests",
     "notify.rpc",
     "notify.monitoring",
     "notify.retention",
