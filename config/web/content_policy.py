@@ -27,9 +27,8 @@ STRICT = _policy()
 # Messages have icons and pictures wherever their app keeps them.
 WITH_PICTURES = _policy(images="https: http:")
 BY_PREFIX = {
-    # These two libraries write scripts into their pages. Both are for superusers alone.
+    # Flower writes scripts into its pages, which only superusers see.
     "/flower/": _policy("'unsafe-inline'"),
-    "/admin/django_celery_beat/": _policy("'unsafe-inline' 'unsafe-eval'"),
     # The admin's theme is built on Alpine, which evaluates its attributes.
     "/admin/": _policy("'unsafe-eval'", images="https: http:"),
 }

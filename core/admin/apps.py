@@ -11,6 +11,7 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from core.admin.access import is_installation_operator
 from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_code, errors_as_messages
+from core.admin.fields import JsonField
 from core.admin.forms import check_with
 from core.app_settings import AppChange
 from core.keys import issue_key
@@ -27,11 +28,22 @@ class AppForm(forms.ModelForm):
     default_channels = forms.MultipleChoiceField(
         label=_("Default channels"), choices=Channel, widget=UnfoldAdminCheckboxSelectMultipleWidget
     )
-    new_tencent_im = forms.JSONField(
+    new_tencent_im = JsonField(
         label=_("Tencent IM"),
         required=False,
         help_text=_("sdk_app_id, secret_key and expire_seconds. Leave empty to keep what is set."),
     )
+
+    class Meta:
+        help_texts = {
+            "delivery": _("With capture, everything runs as usual, but nothing leaves."),
+            "strict_types": _("Refuse a send whose type is not registered."),
+            "default_preferences": _("What holds for a recipient who has not chosen otherwise."),
+            "actions": _("The kinds of action that a message may have, with commas between."),
+            "link_hosts": _("The hosts that links may lead to, with commas between. Empty: any."),
+            "profile_attributes": _("The attributes that other recipients may see."),
+            "retention": _('Days to keep finished rows, such as {"entries_days": 30}.'),
+        }
 
     def clean(self) -> dict[str, Any]:
         new = self.cleaned_data.get("new_tencent_im")

@@ -20,6 +20,7 @@ from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from core.admin.access import app_ids_for, apps_for, is_installation_operator
+from core.admin.chips import applied_filters
 from core.admin.fields import JsonField
 from core.errors import NotifyError
 from core.models import App, Notification, Recipient
@@ -61,6 +62,14 @@ class ConsoleAdmin(ModelAdmin):
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     list_per_page = 50
+    list_max_show_all = 0
+    list_before_template = "admin/applied_filters.html"
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        response = super().changelist_view(request, extra_context)
+        if page := (getattr(response, "context_data", None) or {}).get("cl"):
+            response.context_data["applied_filters"] = list(applied_filters(page))
+        return response
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if isinstance(db_field, JSONField):
@@ -180,7 +189,13 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
         messages.error(request, error.message)
 
 
+def as_link(url: str, text: Any) -> SafeString:
+    return format_html('<a class="text-link" href="{}">{}</a>', url, text)
+
+
 def as_code(value: Any) -> SafeString:
     """A JSON value, readable and escaped."""
+    if value is None:
+        return SafeString("-")
     text = json.dumps(value, indent=2, ensure_ascii=False, default=str)
     return format_html('<pre class="json">{}</pre>', text)

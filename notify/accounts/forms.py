@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.utils.html import escape
+from django.utils.text import capfirst
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
@@ -17,6 +19,9 @@ from notify.accounts.presenting import public_config
 from notify.accounts.schemas import AccountChange, AccountIn, ProviderOut
 
 PREFIX = "config_"
+SPELLINGS = {
+    word.lower(): word for word in ("AES", "API", "DKIM", "gRPC", "ID", "SID", "URL", "VAPID")
+}
 OPTIONS = ("enabled", "rank", "concurrency", "on_unknown", "forward_url")
 
 
@@ -82,11 +87,11 @@ def _config_fields(schema: dict[str, Any], account: Account | None) -> dict[str,
     hidden = set(account.config) - set(shown) if account else set()
     fields, forgettable = {}, []
     for name, described in schema["properties"].items():
+        label, help_text = words_of(name, described)
         described = _flattened(described, schema)
         is_required = name in schema.get("required", ())
         fields[PREFIX + name] = field = _field(described)
-        field.label = described.get("title", name)
-        field.help_text = escape(described.get("description", ""))
+        field.label, field.help_text = gettext(label), escape(gettext(help_text))
         field.required = is_required and name not in hidden and described.get("type") != "boolean"
         if name in shown or not described.get("writeOnly"):
             field.initial = shown.get(name, described.get("default"))
@@ -101,6 +106,15 @@ def _config_fields(schema: dict[str, Any], account: Account | None) -> dict[str,
             widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget,
         )
     return fields
+
+
+def words_of(name: str, described: dict[str, Any]) -> tuple[str, str]:
+    """A setting's label and help in English, which the catalogue of translations holds too."""
+    words = (SPELLINGS.get(word, word) for word in name.split("_"))
+    title = described.get("title", name.replace("_", " ").title())
+    is_made_up = title == name.replace("_", " ").title()  # By pydantic, from the name.
+    label = " ".join(words) if is_made_up else title
+    return label if label.startswith("gRPC") else capfirst(label), described.get("description", "")
 
 
 def _flattened(described: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:

@@ -149,7 +149,7 @@ def _delivery(item: OutcomeOut, channel: str) -> str:
 
 
 def explain_outcome(header: Notification, person: Recipient, **_signal: Any) -> list[Step]:
-    """Why fan-out wrote nothing for this person, if it came to them."""
+    """Why fan-out wrote nothing for this person."""
     details = {
         INACTIVE: _("The recipient was inactive."),
         DUPLICATE: _("The recipient already had this producer's event."),
@@ -165,4 +165,20 @@ def explain_outcome(header: Notification, person: Recipient, **_signal: Any) -> 
             detail=row.detail or details.get(row.reason, row.reason),
         )
         for row in rows.exclude(outcome=Outcome.SUCCESS)
-    ]
+    ] or [_passed_over(header, person)]
+
+
+def _passed_over(header: Notification, person: Recipient) -> Step:
+    job = Broadcast.objects.defer("id_lists").get(notification=header)
+    if not person.active:
+        reason, detail = INACTIVE, _("The recipient is inactive.")
+    elif job.started_at is None:
+        reason, detail = "not_reached", _("The broadcast has not started.")
+    elif job.last_recipient_id is not None and person.pk > job.last_recipient_id:
+        reason, detail = "not_in_audience", _("They were added after the broadcast started.")
+    elif job.completed_at:
+        reason, detail = "not_in_audience", _("They were not in the audience when it ran.")
+    else:
+        reason, detail = "not_reached", _("The broadcast has not come to them.")
+    at = job.started_at or header.created_at
+    return Step(at=at, event="skipped", reason=reason, detail=detail)

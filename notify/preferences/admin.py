@@ -5,12 +5,11 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from core import audit
-from core.admin.base import AppScopedAdmin, ReadOnlyAdmin
+from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_link
 from core.admin.forms import check_with
 from core.errors import InvalidSection
 from core.vocabulary import Channel
@@ -64,7 +63,11 @@ class CodedAdmin(AppScopedAdmin):
 class TypeAdmin(CodedAdmin):
     form = TypeForm
     fields = ["app", "code", "name", "section", "channels", "optional_channels", "mandatory"]
-    list_display = ["code", "name", "app", "section", "channels", "optional_channels", "mandatory"]
+    list_display = ["code", "name", "app", "section", "ways", "mandatory"]
+
+    @admin.display(description=_("channels"))
+    def ways(self, kind: NotificationType) -> str:
+        return ", ".join(str(Channel(channel).label) for channel in kind.channels or ()) or "-"
 
 
 @admin.register(Topic)
@@ -76,7 +79,7 @@ class TopicAdmin(CodedAdmin):
     @admin.display(description=_("subscribers"))
     def subscribers(self, topic: Topic) -> str:
         url = reverse("admin:preferences_topicmember_changelist", query={"topic": topic.pk})
-        return format_html('<a class="text-primary-600" href="{}">{}</a>', url, _("Show"))
+        return as_link(url, _("Show"))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, ...]:
         # Django would list each of a million subscribers.

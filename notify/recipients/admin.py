@@ -5,19 +5,22 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower, Now
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from core import audit
 from core.admin.access import app_ids_for
-from core.admin.base import AppScopedAdmin
+from core.admin.base import AppScopedAdmin, as_link
 from core.admin.forms import check_with
 from core.models import Address, Recipient
 from notify.recipients.addresses import replace_addresses
 from notify.recipients.erasure import erase
 from notify.recipients.saving import STORED_FIELDS, merged
 from notify.recipients.schemas import MAX_ADDRESSES, AddressIn, RecipientChange
+
+SUMMARY = ["topics", "history"]
 
 
 class RecipientForm(forms.ModelForm):
@@ -61,7 +64,7 @@ class RecipientAdmin(AppScopedAdmin):
     search_fields = ["external_id"]
     search_help_text = _("A whole id, email address or phone number")
     fieldsets = [
-        (None, {"fields": ["app", "external_id", "name", "email", "phone", "active", "topics"]}),
+        (None, {"fields": ["app", "external_id", "name", "email", "phone", "active", *SUMMARY]}),
         (_("Profile"), {"fields": ["avatar_url", ("locale", "timezone"), ("country", "region")]}),
         (_("Attributes and preferences"), {"fields": ["attributes", "preferences"]}),
     ]
@@ -70,7 +73,7 @@ class RecipientAdmin(AppScopedAdmin):
         return super().get_queryset(request).filter(erased_at=None)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["app", "external_id", "topics"] if obj else ["topics"]
+        return ["app", "external_id", *SUMMARY] if obj else SUMMARY
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Recipient], search_term: str
@@ -86,8 +89,17 @@ class RecipientAdmin(AppScopedAdmin):
 
     @admin.display(description=_("topics"))
     def topics(self, recipient: Recipient) -> str:
+        if recipient.pk is None:
+            return "-"
         members = recipient.topic_memberships.filter(subscribed=True)
         return ", ".join(members.values_list("topic__code", flat=True)) or "-"
+
+    @admin.display(description=_("What happened"))
+    def history(self, recipient: Recipient) -> str:
+        url = reverse("admin:explain", query={"q": recipient.external_id})
+        return (
+            as_link(url, _("Their notifications, and what became of each")) if recipient.pk else "-"
+        )
 
     def save_model(self, request: HttpRequest, obj: Recipient, form: Any, change: bool) -> None:
         obj.updated_at = Now()
@@ -114,8 +126,3 @@ class RecipientAdmin(AppScopedAdmin):
 
     def delete_model(self, request: HttpRequest, obj: Recipient) -> None:
         erase(obj.app, obj)
-
-    def log_addition(self, *args: Any) -> None:
-        """Django's own log would keep the person's id after they are erased."""
-
-    log_change = log_deletions = log_addition

@@ -4,12 +4,12 @@ from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html_join
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
 from core.admin.access import app_ids_for
-from core.admin.base import ReadOnlyAdmin, as_code, errors_as_messages
+from core.admin.base import ReadOnlyAdmin, as_code, as_link, errors_as_messages
 from core.api.paths import row_id
 from core.models import Notification
 from core.vocabulary import Channel
@@ -31,11 +31,10 @@ COLOURS = {name: colour for name, (_label, colour) in STANDINGS.items()}
 # Each is shown only where it is set.
 DETAILS = [
     *("section", "priority", "durability", "mandatory", "sensitive", "template"),
-    *("template_version", "send_at", "expires_at", "group", "sender", "related_type"),
+    *("template_version", "workflow", "send_at", "expires_at", "group", "sender", "related_type"),
     *("related_id", "session_id", "producer", "event_id", "event_type", "metadata"),
     *("recalled_at", "recall_reason"),
 ]
-LINK = '<a class="text-link" href="{}">{}</a>'
 
 
 @admin.register(Notification)
@@ -49,7 +48,7 @@ class NotificationAdmin(ReadOnlyAdmin):
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         files = ["files"] if obj.has_attachments and not obj.sensitive else []
-        summary = ["app", "type", "standing", "ways", "counts", "story", "created_at"]
+        summary = ["app", "type", "status", "ways", "counts", "story", "created_at"]
         return [
             (None, {"fields": [*summary, "words", *files]}),
             (_("Details"), {"fields": [name for name in DETAILS if getattr(obj, name)]}),
@@ -85,6 +84,10 @@ class NotificationAdmin(ReadOnlyAdmin):
     def standing(self, header: Any) -> tuple[str, Any]:
         return header.shown.status, STANDINGS[header.shown.status][0]
 
+    @display(description=_("status"))
+    def status(self, header: Any) -> Any:
+        return STANDINGS[header.shown.status][0]
+
     @display(description=_("channels"))
     def ways(self, header: Notification) -> str:
         return ", ".join(str(Channel(channel).label) for channel in header.channels)
@@ -99,13 +102,13 @@ class NotificationAdmin(ReadOnlyAdmin):
             (f"{copies}&read_at__isempty=0", _("Read there"), counts["read"]),
             *((f"{entries}&status={status}", status.label, counts[status]) for status in Status),
         ]
-        shown = ((url, f"{label}: {count:,}") for url, label, count in figures if count)
-        return format_html_join(" · ", LINK, shown) or "-"
+        shown = ([as_link(url, f"{label}: {count:,}")] for url, label, count in figures if count)
+        return format_html_join(" · ", "{}", shown) or "-"
 
     @display(description=_("What happened"))
     def story(self, header: Notification) -> str:
         url = reverse("admin:explain", query={"notification": header.pk})
-        return format_html(LINK, url, _("Each recipient's timeline, with a preview"))
+        return as_link(url, _("Each recipient's timeline, with a preview"))
 
     @display(description=_("content"))
     def words(self, header: Notification) -> Any:

@@ -97,7 +97,7 @@ def _nothing(header: Notification, who: str | None, person: Recipient | None) ->
     elif who and not person and header.is_broadcast:
         reason, detail = "unknown", _("No recipient has this id.")
     elif header.is_broadcast:
-        reason, detail = "not_in_audience", _("Not in the audience, or not reached yet.")
+        reason, detail = "not_reached", _("The broadcast has reached nobody so far.")
     else:
         reason, detail = (
             "not_a_target",
@@ -143,15 +143,18 @@ def _delivery(header: Notification, entry: Entry) -> Iterator[Step]:
         yield step(entry.created_at, "deferred", _until(entry.first_due_at))
     for attempt in entry.attempts.all():
         words = (attempt.account, AttemptOutcome(attempt.outcome).label, attempt.error)
-        yield step(attempt.at, "attempt", ": ".join(map(str, filter(None, words))), attempt.outcome)
-    for at, event, detail in (
+        # An attempt is written down a moment after the time at which it counts as sent.
+        was_taken = attempt.outcome == AttemptOutcome.ACCEPTED
+        at = min(attempt.at, entry.sent_at) if was_taken and entry.sent_at else attempt.at
+        yield step(at, "attempt", ": ".join(map(str, filter(None, words))), attempt.outcome)
+    for time, event, detail in (
         (entry.sent_at, "sent", _("The provider accepted it.")),
         (entry.delivered_at, "delivered", _("The provider confirmed delivery.")),
         (entry.opened_at, "opened", _("Opened.")),
         (entry.clicked_at, "clicked", _("A link was clicked.")),
     ):
-        if at:
-            yield step(at, event, detail)
+        if time:
+            yield step(time, event, detail)
     if entry.status not in (Status.SENT, Status.DELIVERED):
         is_deferred = entry.status == Status.PENDING and entry.due_at > entry.updated_at
         event = "deferred" if is_deferred else entry.status
@@ -162,7 +165,9 @@ def _standing(header: Notification, entry: Entry) -> str:
     why = (
         Reason(entry.reason).label if entry.reason in Reason.values else Status(entry.status).label
     )
-    sentences = [_("%(reason)s.") % {"reason": why}, hindrance_to(header, entry)]
+    hindrance = hindrance_to(header, entry)
+    says_it_all = hindrance and entry.reason == Reason.PREFERENCE
+    sentences = ["" if says_it_all else _("%(reason)s.") % {"reason": why}, hindrance]
     if entry.status in (Status.PENDING, Status.FAILED) and entry.due_at > entry.updated_at:
         sentences.append(_until(entry.due_at))
     return " ".join(filter(None, [*sentences, entry.last_error]))

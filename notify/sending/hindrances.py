@@ -28,7 +28,7 @@ def _refusal(header: Notification, entry: Entry, person: Recipient) -> str:
         left = person.topic_memberships.filter(topic__code__in=header.topics, subscribed=False)
         if topics := ", ".join(left.values_list("topic__code", flat=True)):
             return _("They have left the topic %(topic)s.") % {"topic": topics}
-        return _("Their preferences for the type %(type)s have changed since.") % names
+        return _("They had turned it off. Their preferences have changed since.")
     types = (person.preferences or {}).get("types", {})
     own, general = types.get(entry.type, {}), types.get(ANY_TYPE, {})
     chosen = general | own

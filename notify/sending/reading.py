@@ -104,7 +104,8 @@ class NotificationOut(Output):
 def standing(header: Notification, counts: Counts, now: datetime) -> Standing:
     """The first status that fits."""
     has_gone = counts.sent + counts.delivered
-    is_early = counts.inbox and header.send_at and header.send_at > now and not header.cancelled_at
+    will_show = counts.inbox or header.is_broadcast  # A broadcast writes no row before its time.
+    is_early = will_show and header.send_at and header.send_at > now and not header.cancelled_at
     if header.recalled_at:
         return "recalled"
     if is_early or any(getattr(counts, status) for status in UNFINISHED):
@@ -174,10 +175,14 @@ def titles_of(headers: Sequence[Notification]) -> dict[int, str]:
     snapshots = current_snapshots(headers)
     literal = {key: each.content for key, each in snapshots.items() if not each.is_template}
     return {
-        header.pk: (words.get("title") or words.get("body") or header.template or header.type)[:80]
+        header.pk: (words.get("title") or words.get("body") or _code_of(header))[:80]
         for header in headers
         for words in [literal.get(header.pk, {})]
     }
+
+
+def _code_of(header: Notification) -> str:
+    return header.template or header.workflow or header.type
 
 
 def current_snapshots(headers: Sequence[Notification]) -> Mapping[int, Snapshot]:

@@ -3,7 +3,7 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Choices, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
@@ -147,6 +147,7 @@ class EntryAdmin(ReadOnlyAdmin):
             "colour": COLOURS.get(entry.status),
             "reason": reason_in_words(shown.reason),
             "facts": [(label, _exact(value)) for label, value in facts if value is not None],
+            "who": shown.recipient or shown.address or "",
             "tables": _history(shown),
             "buttons": [
                 (verb, label)
@@ -163,6 +164,8 @@ def reason_in_words(reason: str | None) -> str:
 
 def _exact(value: Any) -> Any:
     """Tries are seconds apart, which the admin's usual format hides."""
+    if isinstance(value, Choices):
+        return value.label
     return f"{localtime(value):%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else value
 
 

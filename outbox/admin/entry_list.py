@@ -111,6 +111,7 @@ class EntryList(ChangeList):
         self.paginator = Paginator(
             range(min(self.result_count, MAX_COUNTED_ROWS)), self.list_per_page
         )
+        self.is_capped = not self.matching.is_tallied and self.result_count == MAX_COUNTED_ROWS
         self.multi_page = self.result_count > self.list_per_page
         self.show_admin_actions, self.full_result_count = True, None
         self.can_show_all = self.show_full_result_count = False

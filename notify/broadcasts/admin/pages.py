@@ -10,7 +10,9 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
 
+from channels.previews import sandboxed
 from core.admin.base import as_code
 from core.admin.jobs import Button, JobAdmin, Panel, Table
 from core.errors import Invalid, NotifyError
@@ -39,6 +41,13 @@ BUTTONS = [
     Button(_("Cancel"), "cancel", question=_("Stop what has not gone out? This is final.")),
     Button(_("Recall"), "recall", question=_("Also hide it from every inbox? This is final.")),
 ]
+COLOURS = {
+    Status.SCHEDULED: "info",
+    Status.RUNNING: "info",
+    Status.PAUSED: "warning",
+    Status.COMPLETED: "success",
+    Status.FAILED: "danger",
+}
 REASON_LABELS = {
     **dict(Reason.choices),
     UNKNOWN: _("No recipient has this id"),
@@ -49,7 +58,7 @@ REASON_LABELS = {
 
 @admin.register(Broadcast)
 class BroadcastAdmin(JobAdmin):
-    list_display = ["title", "app", "status", "total_count", "success_count", "created_at"]
+    list_display = ["title", "state", "app", "total_count", "success_count", "created_at"]
     list_filter = ["status"]
     search_fields = ["name"]
     fields = readonly_fields = [
@@ -78,6 +87,10 @@ class BroadcastAdmin(JobAdmin):
     @admin.display(description=_("name"))
     def title(self, job: Broadcast) -> str:
         return str(job)
+
+    @display(description=_("status"), ordering="status", label=COLOURS)
+    def state(self, job: Broadcast) -> tuple[str, str]:
+        return job.status, job.get_status_display()
 
     @admin.display(description=_("audience"))
     def who(self, job: Broadcast) -> str:
@@ -177,8 +190,15 @@ def _preview(result: DryRunOut) -> dict[str, Any]:
     return {
         "result": result,
         "tables": [Table("", [_("channel"), _("would reach"), _("would not reach")], rows)],
-        "samples": [(Channel(channel).label, content) for channel, content in shown.items()],
+        "samples": [
+            (Channel(channel).label, content, _frame(content)) for channel, content in shown.items()
+        ],
     }
+
+
+def _frame(content: Any) -> str:
+    html = dict(content).get("html")
+    return sandboxed(html) if html else ""
 
 
 def _note(job: Broadcast, out: BroadcastOut) -> str:

@@ -12,6 +12,7 @@ from core.rendering import RenderFailure, render
 from core.vocabulary import Channel
 from inbox.models import InboxMessage
 from outbox.models import Entry
+from outbox.states import Status
 
 # In place of the person's own link, which would let whoever looks unsubscribe them.
 NO_LINK = {"unsubscribe_url": "https://unsubscribe.invalid/"}
@@ -34,7 +35,7 @@ def previews_of(
     sources = {}
     if copy := copies.order_by("recipient").first():
         sources[Channel.IN_APP] = header.edited_snapshot_id or copy.snapshot_id, copy.values
-    for entry in entries.order_by("pk")[: len(Channel) * 3]:
+    for entry in entries.exclude(status=Status.SUPPRESSED).order_by("pk")[: len(Channel) * 3]:
         edited = None if entry.first_tried_at else header.edited_snapshot_id
         sources.setdefault(Channel(entry.channel), (edited or entry.snapshot_id or 0, entry.values))
     snapshots = Snapshot.objects.defer("search").in_bulk([key for key, _ in sources.values()])
@@ -47,5 +48,7 @@ def previews_of(
 def _preview(channel: Channel, content: Any) -> Preview:
     if isinstance(content, RenderFailure):
         return Preview(channel.label, error=content.message)
+    if channel in (Channel.SMS, Channel.WECHAT):
+        return Preview(channel.label, body=content.body or content.title)
     frame = sandboxed(content.html) if channel == Channel.EMAIL and content.html else ""
     return Preview(channel.label, content.title, content.body or content.summary, frame)
