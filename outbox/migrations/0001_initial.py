@@ -883,7 +883,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(
-                fields=["app", "status", "reason", "channel", "account", "created_at", "id"],
+                fields=["app", "status", "reason", "channel", "account", "created_at"],
                 name="entry_by_state",
             ),
         ),

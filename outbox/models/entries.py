@@ -145,10 +145,10 @@ class Entry(models.Model):
                 fields=["id"],
                 condition=Q(durability=Durability.NONE) & ~Q(status__in=UNFINISHED),
             ),
-            # Lists.
+            # Lists. Without the id, the entries of one batch share a key, in a tenth of the space.
             models.Index(
                 name="entry_by_state",
-                fields=["app", "status", "reason", "channel", "account", "created_at", "id"],
+                fields=["app", "status", "reason", "channel", "account", "created_at"],
             ),
             models.Index(name="entry_by_notification", fields=["notification", "id"]),
             models.Index(
