@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bench.fanout.broadcasts import inbox_figures, personalised_figures
+from bench.fanout.broadcasts import inbox_figures, later_storage_figure, personalised_figures
 from bench.fanout.imports import import_figures
 from bench.fanout.lists import MailingList
 from bench.harness import Bench, Figure
@@ -16,5 +16,6 @@ def run(bench: Bench) -> Iterator[Figure]:
         yield from import_figures(stack, small, large)
         for each in (small, large):
             each.give_a_tenth_preferences()
+        yield from personalised_figures(stack, small, large)  # Also fills the inboxes' table.
         yield from inbox_figures(bench, stack, small, large)
-        yield from personalised_figures(stack, small, large)
+        yield later_storage_figure(stack, small)

@@ -15,6 +15,7 @@ from tests.stack import Stack, wait_for
 PATIENCE_SECONDS = 1800
 PEER_RECIPIENTS = 20_000
 EMAIL_BYTES = 50_000
+PERSONALISED = "Personalised 50 KB email"
 
 TO_THE_INBOX = {"content": {"title": "Winter sale", "body": PARAGRAPH}, "channels": ["in_app"]}
 _STYLED = f'<p style="font-size:16px">{PARAGRAPH}</p>\n'
@@ -36,7 +37,6 @@ def inbox_figures(
 ) -> Iterator[Figure]:
     seconds = {}
     for target in (small, large):
-        _broadcast(stack, target, TO_THE_INBOX)  # Fills the table.
         # Before and after, since each run leaves the indexes in another state for the next.
         before = _bare_insert(stack, target)
         seconds[target] = _broadcast(stack, target, TO_THE_INBOX)
@@ -89,22 +89,35 @@ def _peer_rate(bench: Bench, stack: Stack) -> float:
 
 def personalised_figures(stack: Stack, small: MailingList, large: MailingList) -> Iterator[Figure]:
     """Both lists are fanned out, with inbox copies. Only the small one's mail is then sent."""
-    name = "Personalised 50 KB email"
     with Sink() as sink, PeakMemory(stack) as peak:
         for target in (small, large):
             _prepare(target, sink)
-            before = _stored_bytes(stack)
-            seconds = _broadcast(stack, target, {"template": "offer", "channels": ["email"]})
-            added = (_stored_bytes(stack) - before) / target.size
-            yield Figure(f"{name} to {target.size:,}, fan-out", target.size / seconds, "/s")
-            yield Figure(f"{name} to {target.size:,}, stored for each", added, "B", at_most=1000)
+            rate, added = _personalised(stack, target)
+            name = f"{PERSONALISED} to {target.size:,}"
+            yield Figure(f"{name}, fan-out", rate, "/s")
+            yield Figure(f"{name}, stored for each", added, "B", at_most=1000)
 
         waiting = small.api.call("GET", "/outbox/stats")["pending"]
         small.api.call("POST", "/outbox/resume", {})
         tally = sink.take(waiting)
         assert tally.mailboxes == tally.personalised == waiting, tally
         assert len(tally.sample) > EMAIL_BYTES
-    yield Figure(f"{name}, the largest process", max(peak.megabytes.values()), "MB", at_most=250)
+    largest = max(peak.megabytes.values())
+    yield Figure(f"{PERSONALISED}, the largest process", largest, "MB", at_most=250)
+
+
+def later_storage_figure(stack: Stack, target: MailingList) -> Figure:
+    """Inboxes that grow in step split their index pages in step: some broadcasts pay for others."""
+    _, added = _personalised(stack, target)
+    return Figure(f"{PERSONALISED}, stored for each as their fifth message", added, "B")
+
+
+def _personalised(stack: Stack, target: MailingList) -> tuple[float, float]:
+    """Recipients a second, and the bytes added for each. Delivery is left paused."""
+    target.api.call("POST", "/outbox/pause", {})
+    before = _stored_bytes(stack)
+    seconds = _broadcast(stack, target, {"template": "offer", "channels": ["email"]})
+    return target.size / seconds, (_stored_bytes(stack) - before) / target.size
 
 
 def _prepare(target: MailingList, sink: Sink) -> None:
@@ -113,7 +126,6 @@ def _prepare(target: MailingList, sink: Sink) -> None:
     target.api.call("POST", "/accounts", account)
     template = {"code": "offer", "status": "active", "locales": {"en": OFFER}}
     target.api.call("POST", "/templates", template)
-    target.api.call("POST", "/outbox/pause", {})
 
 
 def _stored_bytes(stack: Stack) -> int:
