@@ -126,11 +126,14 @@ def _accept(app: App, sends: Sends, targets: int) -> None:
 def _continues_trace(step: Step, header: Notification) -> bool:
     """One call accepts the sends of many events, and each may come with a trace of its own."""
     parent = tracing.usable(step.event.attributes.get("traceparent"))
-    if not parent or parent == header.traceparent:
+    starts_its_own = tracing.is_on() and not header.traceparent
+    if not (starts_its_own or (parent and parent != header.traceparent)):
         return False
     with tracing.Span("event", "consumer", parent=parent) as span:
         span.describe({"notify.rule": step.rule.code})
-        header.traceparent = span.traceparent
+    if not (parent or span.is_recorded):
+        return False
+    header.traceparent = span.traceparent
     return True
 
 
