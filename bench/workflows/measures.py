@@ -9,7 +9,7 @@ from bench.workflows.shop import MESSAGE, Shop
 TICKS = 1000
 DIGEST_CLIENTS = 16
 # The baseline's rate is steady long before this share of the people has had a message.
-BASELINE_SHARE = 0.3
+BASELINE_SHARE = 0.2
 
 DUE = """
     SELECT FROM workflows_run

@@ -13,7 +13,7 @@ _COLUMNS = {"id": "external_id"} | {
 }
 # A bare address or a destination: a person of whom nothing is known.
 NOBODY: dict[str, Any] = dict.fromkeys(_COLUMNS) | {"attributes": {}}
-_RESERVED = ("recipient", "_language", "_locale", "_timezone")
+RESERVED = ("recipient", "_language", "_locale", "_timezone")
 
 
 def freeze_values(
@@ -28,7 +28,7 @@ def freeze_values(
         return None
     reads = _reads(snapshot)
     values = keep_read(data, reads) if data else {}
-    for name in _RESERVED:
+    for name in RESERVED:
         values.pop(name, None)
     if recipient is not None and "recipient" in reads:
         values["recipient"] = profile_of(recipient, reads["recipient"])

@@ -25,6 +25,9 @@ from notify.templates.actions import export_template, get_version, put_template
 from notify.templates.layouts import export_layout, put_layout
 from notify.templates.models import Layout, Status, Template
 from notify.templates.schemas import LayoutIn, TemplateIn
+from notify.workflows.actions import export_workflow, put_workflow
+from notify.workflows.models import Workflow
+from notify.workflows.schemas import WorkflowIn
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,7 @@ KINDS = {
     "topics": Kind(Topic, TopicIn, _put_topic, partial(_fields_that_are_set, TopicIn)),
     "layouts": Kind(Layout, LayoutIn, put_layout, export_layout),
     "templates": Kind(Template, TemplateInUse, _put_template, _export_template),
+    "workflows": Kind(Workflow, WorkflowIn, put_workflow, export_workflow),
     "rules": Kind(Rule, RuleIn, put_rule, export_rule),
     # Whoever can run the command has the database, and so is the installation's operator.
     "sources": Kind(

@@ -18,7 +18,10 @@ from notify.broadcasts.requests import SCOPE_KEYS, AudienceScope, IfLate
 
 CONTENT_FIELDS = ("title", "body", "html")
 # Those that have the same name and value in the form as in the API.
-PLAIN_FIELDS = ("name", "template", "data", "variants", "type", "channels", "send_at", "local_time")
+PLAIN_FIELDS = (
+    *("name", "template", "workflow", "data", "variants"),
+    *("type", "channels", "send_at", "local_time"),
+)
 ALWAYS_GIVEN = ("inbox", "priority", "if_late")
 
 
@@ -60,6 +63,7 @@ class ComposeForm(JobForm):
 
     title = _text(_("Title"))
     template = _text(_("Template"), _("An active template's code, in place of the texts."))
+    workflow = _text(_("Workflow"), _("An active workflow's code, to start it for each person."))
     body = _lines(_("Body"), rows=6)
     html = _lines(_("HTML for email"), rows=6)
     data = _lines(_("Template data"), '{"discount": "20%"}', _JsonField)
@@ -98,7 +102,7 @@ class ComposeForm(JobForm):
 
     sections = [
         (_("Audience"), ["app", "name", "scope", "members", "filter", "exclude", "command_id"]),
-        (_("Message"), ["title", "template", "body", "html", "data", "variants"]),
+        (_("Message"), ["title", "template", "body", "html", "data", "variants", "workflow"]),
         (_("Delivery"), ["channels", "inbox", "type", "priority", "send_at", "local_time"]),
         (_("Fine tuning"), ["if_late", "per_minute", "more"]),
     ]

@@ -132,8 +132,6 @@ class RuleIn(RuleFields):
         if self.action == Action.SEND:
             _require_one(given, "to", "topic", "audience")
             _require_one(given, "template", "workflow")
-            if self.workflow and not self.to:
-                raise Invalid.field("workflow", "Goes with `to`: a broadcast takes a template.")
             if self.cancel_key and not self.workflow:
                 raise Invalid.field("cancel_key", "Goes with workflow.")
         elif not self.to:

@@ -60,7 +60,7 @@ class RunAdmin(ReadOnlyAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         when_set = [name for name in ("error", "wake_at", "ended_at") if getattr(obj, name)]
-        return ["app", "recipient", "standing", *when_set, "started_by", "cancel_key", "variables"]
+        return ["app", "recipient", "status", *when_set, "started_by", "cancel_key", "variables"]
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Run], search_term: str

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from core.models import App
-from core.sql import Queries, as_array, as_json
+from core.sql import Queries, as_json
 from notify.workflows.engine.conditions import those_who_take
 from notify.workflows.engine.messages import send
 from notify.workflows.engine.progress import Progress
@@ -41,7 +41,7 @@ def advance(app: App, batch: Sequence[Progress]) -> None:
 
 def save(batch: Sequence[Progress]) -> None:
     rows = as_json([progress.as_row() for progress in batch])
-    queries.execute("save_runs", rows=rows, ids=as_array(progress.run.pk for progress in batch))
+    queries.execute("save_runs", rows=rows)
     events = Counter(
         (progress.workflow.version_id, item["step"], item["event"])
         for progress in batch

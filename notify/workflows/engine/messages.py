@@ -1,12 +1,11 @@
 """The `send` step. Its notifications are worded, routed and stored as any send's are."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from core.errors import NotifyError, Unavailable
 from core.models import App, Notification
-from core.rendering import find_failures, freeze_values
+from core.rendering import freeze_values
 from core.rows import load_rows
 from core.schemas import parse
 from core.sql import Queries, as_json
@@ -19,6 +18,7 @@ from notify.sending.routing import Addressee, Plan
 from notify.sending.storing import store
 from notify.sending.wording import Wording
 from notify.workflows.engine.progress import Progress
+from notify.workflows.engine.trials import failures_in
 from notify.workflows.models import StepEvent
 from notify.workflows.steps import Send
 from outbox.vocabulary import Source
@@ -54,6 +54,7 @@ def send(app: App, sending: Sequence[tuple[Send, Progress]]) -> None:
         except NotifyError as error:
             for progress in runs:
                 progress.fail(error.message)
+    _drop_those_who_fail(messages)
     if messages := [message for message in messages if message.runs]:
         _write(app, messages)
 
@@ -75,7 +76,6 @@ def _compose(app: App, step: Send, runs: list[Progress]) -> Message:
         for progress in runs:
             progress.skip("The send that started it leaves out all of this step's channels.")
         return message
-    addressed = []
     for progress in runs:
         own, person = None if progress.gathered else progress.own_data, progress.person
         try:
@@ -85,8 +85,8 @@ def _compose(app: App, step: Send, runs: list[Progress]) -> Message:
         else:
             snapshot = wording.snapshot_for(request.locale or person.locale)
             values = freeze_values(snapshot, person, own, locale=request.locale)
-            addressed.append((progress, Addressee(person, snapshot, values)))
-    _add_those_who_render(message, addressed)
+            message.runs.append(progress)
+            message.addressees.append(Addressee(person, snapshot, values))
     return message
 
 
@@ -100,21 +100,15 @@ def _narrowed(plan: Plan, allowed: list[str] | None) -> Plan:
     return replace(plan, inbox=has_inbox, optional_channels=optional)
 
 
-def _add_those_who_render(message: Message, addressed: list[tuple[Progress, Addressee]]) -> None:
-    plan = message.plan
-    channels = [c for c in plan.header.channels if plan.inbox or c != Channel.IN_APP]
-    by_locale = defaultdict(list)
-    for progress, to in addressed:
-        by_locale[to.snapshot.locale].append((progress, to))
-    for locale, pairs in by_locale.items():
-        snapshot, values = message.wording.snapshots[locale], [to.values for _, to in pairs]
-        by_channel = [find_failures(snapshot, channel, values) for channel in channels]
-        for (progress, to), *failures in zip(pairs, *by_channel, strict=True):
-            if failure := next(filter(None, failures), None):
-                progress.fail(f"The template {plan.header.template!r}, {failure.message}")
-            else:
-                message.runs.append(progress)
-                message.addressees.append(to)
+def _drop_those_who_fail(messages: Sequence[Message]) -> None:
+    mailings = [(message.plan, message.addressees) for message in messages]
+    failures = {id(to): failure for to, failure in failures_in(mailings)}
+    for message in messages if failures else ():
+        for progress, to in zip(message.runs, message.addressees, strict=True):
+            if failure := failures.get(id(to)):
+                progress.fail(f"The template {message.plan.header.template!r}, {failure.message}")
+        message.runs = [progress for progress in message.runs if progress.is_ready]
+        message.addressees = [to for to in message.addressees if id(to) not in failures]
 
 
 def _write(app: App, messages: Sequence[Message]) -> None:

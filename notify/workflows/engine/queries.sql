@@ -90,7 +90,6 @@ WITH member AS MATERIALIZED (
        SET merged_into_id = placed.merged_into_id
       FROM placed
      WHERE run.merged_into_id = placed.id AND placed.merged_into_id IS NOT NULL
-       AND run.merged_into_id = ANY(ARRAY(SELECT id FROM member))
 )
 UPDATE workflows_run AS run
    SET digest_key = NULL,
@@ -99,7 +98,7 @@ UPDATE workflows_run AS run
        wake_at = CASE WHEN placed.merged_into_id IS NULL THEN least(run.wake_at, now()) END,
        ended_at = CASE WHEN placed.merged_into_id IS NOT NULL THEN now() END
   FROM placed
- WHERE run.id = placed.id AND run.id = ANY(ARRAY(SELECT id FROM member));
+ WHERE run.id = placed.id;
 
 -- name: tie_messages
 -- A digest's message is tied to every trigger that it speaks for.
@@ -121,7 +120,7 @@ UPDATE workflows_run AS run
      = (given.status, given.step, given.wake_at, given.history, given.digest_key, given.reason,
         given.error, given.ended_at)
   FROM json_populate_recordset(NULL::workflows_run, %(rows)s) AS given
- WHERE run.id = given.id AND run.id = ANY(%(ids)s::bigint[]);
+ WHERE run.id = given.id;
 
 -- name: add_to_tallies
 INSERT INTO workflows_steptally AS stored (version_id, step, event, count)

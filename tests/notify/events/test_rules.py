@@ -39,7 +39,6 @@ def test_a_rule_is_created_changed_and_deleted(api, other_api, make_rule):
         ({"to": None}, "to"),
         ({"template": None}, "template"),
         ({"workflow": "w", "template": "t"}, "workflow"),
-        ({"workflow": "w", "topic": "data.room"}, "workflow"),
         ({"audience": {"scope": "region", "regoin": "x"}}, "audience.regoin"),
         ({"fields": {"name": "data.name"}}, "fields"),
         ({"action": "subscribe"}, "topic"),

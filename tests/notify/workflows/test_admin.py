@@ -62,3 +62,16 @@ def test_runs_are_found_retried_and_cancelled(editor, make_workflow, send, ada, 
     for action in ("retry", "cancel"):
         editor.post(RUNS, {"action": action, "_selected_action": [run["id"] for run in runs()]})
     assert [run["status"] for run in runs()] == ["waiting", "cancelled"]
+
+
+def test_a_broadcast_composed_in_the_admin_starts_runs(
+    api, app, editor, make_workflow, ada, fan_out
+):
+    make_workflow(NOTE)
+    form = {"app": app.pk, "scope": "all_active_users", "workflow": "flow", "command_id": "c"}
+    form |= {"priority": "normal", "if_late": "send", "inbox": "on"}
+    preview = editor.post("/admin/broadcasts/broadcast/add/", form)
+    form["confirm"] = preview.context["seal"]
+    assert editor.post("/admin/broadcasts/broadcast/add/", form, follow=True).status_code == 200
+    fan_out(api.get("/broadcasts", expect=200)["items"][0])
+    assert Run.objects.get().recipient == ada

@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from core.errors import Unavailable
 from core.models import Notification, Recipient, Snapshot
+from notify.broadcasts.fanning_out import run_next_batch
 from notify.retention.sweeping import sweep
 from notify.workflows.engine import messages, turns
 from notify.workflows.models import Run, StepMessage, Trigger
@@ -235,6 +236,18 @@ def test_a_run_that_fails_is_set_aside_and_can_be_retried(
     assert (shown_to("a"), shown_to("b")) == (["Hello A"], ["Hello B"])
 
 
+def test_runs_that_come_due_together_are_each_judged_by_their_own_data(
+    make_workflow, make_template, send, ada, advance, runs, shown_to
+):
+    make_template("hello", {"title": "{{ greeting }} {{ recipient.name }}"})
+    make_workflow({"send": {"template": "hello", "channels": ["in_app"]}})
+    for data in ({"greeting": "Hi"}, {}, {"greeting": "Ho", "recipient": 1}):
+        send(workflow="flow", data=data)
+    advance()
+    assert [run["status"] for run in runs()] == ["completed", "failed", "completed"]
+    assert shown_to() == ["Hi Ada", "Ho Ada"]
+
+
 def test_an_unforeseen_fault_stops_only_the_run_that_causes_it(
     make_workflow, make_people, send, advance, runs, shown_to, monkeypatch
 ):
@@ -307,3 +320,18 @@ def test_a_batch_takes_as_many_queries_as_one_run(
     assert queries_for(1) == queries_for(40)
     counts = api.get("/workflows/flow/versions", expect=200)["items"][0]["counts"]
     assert [(step["sent"], step["waiting"]) for step in counts] == [(42, 0), (42, 0), (0, 42)]
+
+
+@pytest.mark.parametrize("who", [{"to": "data.user"}, {"to": None, "topic": "data.room"}])
+def test_a_rule_starts_runs_once_for_each_event(
+    api, make_workflow, make_rule, publish, advance, runs, shown_to, who
+):
+    api.put("/recipients/ada", {"topics": ["tea"]}, expect=200)
+    make_workflow(NOTE)
+    make_rule(template=None, workflow="flow", cancel_key="'order-' ~ data.n", **who)
+    for status in (202, 200):
+        publish(id="e", expect=status, user="ada", room="tea", n=1)
+        while run_next_batch():
+            pass
+    advance()
+    assert (shown_to(), runs()[0]["cancel_key"]) == (["Note 1"], "order-1")
