@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from config import management, roles
-from config.connections import require_database, require_redis
+from config.connections import load_redis_alone, require_database, require_redis
 from config.environment import Environment, WrongSetting, load_environment
 from config.launcher.errors import LaunchError
 from config.launcher.home import Home
@@ -152,6 +152,7 @@ def _role_environment() -> Environment:
     management.require_installation(Home.find())
     if not environment.redis_url:
         raise LaunchError("NOTIFY_REDIS_URL is not set.")
+    load_redis_alone()
     return environment
 
 

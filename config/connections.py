@@ -1,5 +1,8 @@
 """Checks, before any work begins, that the servers can be reached, and says why not in a line."""
 
+import importlib
+import sys
+
 from config.launcher.binaries import OLDEST_POSTGRES
 from config.launcher.errors import LaunchError
 
@@ -20,6 +23,16 @@ def require_database(url: str) -> None:
         raise LaunchError(f"Cannot reach the database (NOTIFY_DATABASE_URL): {reason}") from None
     if major < OLDEST_POSTGRES:
         raise LaunchError(f"Notify needs PostgreSQL {OLDEST_POSTGRES} or newer, not {major}.")
+
+
+def load_redis_alone() -> None:
+    """Its client imports OpenTelemetry's SDK wherever it finds it, for metrics that stay off."""
+    if "opentelemetry" not in sys.modules:
+        sys.modules["opentelemetry"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("redis")
+        finally:
+            del sys.modules["opentelemetry"]
 
 
 def require_redis(url: str) -> None:

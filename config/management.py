@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from config.connections import require_database
+from config.connections import load_redis_alone, require_database
 from config.environment import load_environment
 from config.launcher.errors import LaunchError
 from config.launcher.home import Home, chosen
@@ -51,6 +51,7 @@ def find_command(name: str) -> click.Command | None:
 def set_up_django() -> None:
     import django
 
+    load_redis_alone()
     django.setup()
 
 

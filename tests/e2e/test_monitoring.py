@@ -1,14 +1,15 @@
 """One installation with every role, watched as its operator would watch it."""
 
 import json
+import os
 import subprocess
-import sys
 
 import grpc
 import pytest
 import requests
 
 from config.launcher.ports import free_port, is_listening
+from config.launcher.roles import notify_command
 from config.launcher.scratch import scratch_home
 from tests.fixtures.monitoring import Collector, Scrape
 from tests.fixtures.receivers import Answer, Receiver
@@ -144,9 +145,21 @@ def test_a_failing_account_shows_everywhere_and_no_log_tells_a_secret(watched):
     assert any("request_id" in json.loads(line) for line in logs["web"].splitlines())
 
 
-def test_without_a_collector_opentelemetry_is_not_loaded():
-    script = (
-        "import sys, config.asgi, outbox.tasks\n"
-        "sys.exit(any(name.startswith('opentelemetry') for name in sys.modules))"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+def test_without_a_collector_opentelemetry_is_not_loaded(postgres_server, tmp_path):
+    port, log = free_port(), tmp_path / "imports"
+    with log.open("w") as imports:
+        web = subprocess.Popen(
+            notify_command("web", "--port", str(port)),
+            env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"},
+            stderr=imports,
+        )
+    try:
+        wait_for(lambda: is_listening("127.0.0.1", port))
+        traced = {"traceparent": f"00-{'a' * 32}-{'1' * 16}-01"}
+        requests.get(f"http://127.0.0.1:{port}/api/v1/app", headers=traced, timeout=120)
+    finally:
+        web.terminate()
+        web.wait()
+
+    assert "core.tracing" in log.read_text()
+    assert "opentelemetry.context" not in log.read_text()
