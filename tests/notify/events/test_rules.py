@@ -39,6 +39,7 @@ def test_a_rule_is_created_changed_and_deleted(api, other_api, make_rule):
         ({"to": None}, "to"),
         ({"template": None}, "template"),
         ({"workflow": "w", "template": "t"}, "workflow"),
+        ({"cancel_key": "data.order"}, "cancel_key"),
         ({"audience": {"scope": "region", "regoin": "x"}}, "audience.regoin"),
         ({"fields": {"name": "data.name"}}, "fields"),
         ({"action": "subscribe"}, "topic"),
@@ -189,3 +190,15 @@ def test_a_test_says_what_would_happen_and_changes_nothing(api, ada, paid, make_
     assert trial("create", user="bob", name="Bob")["fields"] == {"name": "Bob"}
     assert trial("all", order=1)["total_count"] == 1
     assert [model.objects.count() for model in (Event, Notification, Recipient)] == [0, 0, 1]
+
+
+def test_a_rule_starts_a_workflow(api, ada, paid, make_rule, publish):
+    steps = [{"delay": {"seconds": 60}}, {"send": {"template": "paid"}}]
+    api.post("/workflows", {"code": "later", "status": "active", "steps": steps}, expect=201)
+    make_rule(workflow="later", cancel_key="'order-' ~ data.order")
+
+    for expect in (202, 200):
+        assert publish(id="e1", user="ada", order=7, expect=expect)["status"] == "processed"
+
+    [run] = api.get("/workflow-runs", expect=200)["items"]
+    assert (run["recipient"], run["cancel_key"]) == ("ada", "order-7")

@@ -1,0 +1,63 @@
+"""The pages of a setting whose form is checked, and saved, by the API's own action."""
+
+from copy import copy
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.http import HttpRequest
+
+from core.admin.access import is_installation_operator
+from core.admin.base import AppScopedAdmin
+from core.admin.forms import show_problems
+from core.errors import Invalid, NotifyError
+from core.models import App
+from notify.events.models import CodedSetting
+
+
+class ActionForm(forms.ModelForm):
+    by_operator = False  # Whether the installation's operator fills it in.
+
+    def put(self, app: App, fields: dict[str, Any]) -> CodedSetting:
+        """Run the action. `fields` are those that were filled in, with `code`."""
+        raise NotImplementedError
+
+    def write(self) -> CodedSetting:
+        given = {
+            name: value for name, value in self.cleaned_data.items() if value not in ("", None)
+        }
+        app = given.pop("app", None) or self.instance.app
+        return self.put(copy(app), {"code": self.instance.code} | given)
+
+    def clean(self) -> dict[str, Any]:
+        if not self.errors:
+            with transaction.atomic():
+                self._try_writing()
+                transaction.set_rollback(True)
+        return self.cleaned_data
+
+    def _try_writing(self) -> None:
+        try:
+            self.write()
+        except Invalid as error:
+            show_problems(self, error)
+        except NotifyError as error:
+            self.add_error(None, error.message)
+
+
+class CodedSettingAdmin(AppScopedAdmin):
+    list_select_related = ["app"]
+    search_fields = ["code"]
+    ordering = ["app", "code"]
+    shown_once_saved: list[str] = []
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return ["app", "code", *self.shown_once_saved] if obj else []
+
+    def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, **kwargs)
+        form.by_operator = is_installation_operator(request)
+        return form
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.pk = form.write().pk

@@ -1,0 +1,76 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
+
+from core.admin.access import is_installation_operator
+from core.admin.base import AppScopedAdmin
+from core.models import App
+from core.schemas import parse
+from core.vocabulary import Role
+from notify.events.admin.base import ActionForm, CodedSettingAdmin
+from notify.events.models import Source, TopicGrant
+from notify.events.sources import actions
+from notify.events.sources.grants import is_granted
+from notify.events.sources.schemas import SourceIn, check_topic_pattern
+
+
+class SourceForm(ActionForm):
+    class Meta:
+        help_texts = {"kafka_topics": _("Separated by commas. A star stands for any text: edu.*")}
+
+    def put(self, app: App, fields: dict[str, Any]) -> Source:
+        write = actions.put_source if self.instance.pk else actions.create_source
+        return write(app, parse(SourceIn, fields), by_operator=self.by_operator)
+
+
+@admin.register(Source)
+class SourceAdmin(CodedSettingAdmin):
+    form = SourceForm
+    write_role = Role.MANAGER
+    list_display = ["code", "app", "kafka_topics", "enabled", "lag"]
+    shown_once_saved = ["consumer_group", "lag"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        own = ["app", "code", "enabled", "kafka_topics", "start"]
+        return [*own, *self.shown_once_saved] if obj else own
+
+    @display(description=_("consumer group"))
+    def consumer_group(self, source: Source) -> str:
+        return actions.consumer_group(source)
+
+    @display(description=_("messages waiting"))
+    def lag(self, source: Source) -> Any:
+        if missing := [t for t in source.kafka_topics if not is_granted(source.app, t)]:
+            return _("Not granted: %s") % ", ".join(missing)
+        lag = actions.present([source])[0].lag
+        return _("No consumer reports") if lag is None else f"{lag:,}"
+
+
+class GrantForm(forms.ModelForm):
+    class Meta:
+        help_texts = {"pattern": _("The app may then name these topics in its sources.")}
+
+    def clean_pattern(self) -> str:
+        try:
+            return check_topic_pattern(self.cleaned_data["pattern"])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+@admin.register(TopicGrant)
+class TopicGrantAdmin(AppScopedAdmin):
+    form = GrantForm
+    fields = ["app", "pattern"]
+    list_display = ["pattern", "app", "created_at"]
+    list_select_related = ["app"]
+    ordering = ["app", "pattern"]
+
+    def has_operate_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return is_installation_operator(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

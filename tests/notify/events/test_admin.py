@@ -1,0 +1,98 @@
+import pytest
+
+from core.models import AuditRecord
+from notify.events.models import Event, Rule, Source, Subscription, TopicGrant
+
+
+def errors(response):
+    return dict(response.context["adminform"].form.errors)
+
+
+def test_a_rule_is_made_edited_and_tried(api, app, ada, paid, make_operator):
+    editor = make_operator(app, "editor")
+    form = {"app": app.pk, "code": "paid", "enabled": "on", "event_type": "order.paid"}
+    form |= {"action": "send", "to": "data.user", "template": "paid", "more": '{"priority":"low"}'}
+
+    assert list(errors(editor.post("/admin/events/rule/add/", form | {"when": "1 +"}))) == ["when"]
+    assert editor.post("/admin/events/rule/add/", form).status_code == 302
+    assert "exists" in str(errors(editor.post("/admin/events/rule/add/", form)))
+    page = f"/admin/events/rule/{Rule.objects.get().pk}"
+    assert "priority" in editor.get(f"{page}/change/").text
+    editor.post(f"{page}/change/", form | {"channels": ["sms"], "more": ""})
+
+    rule = api.get("/rules/paid", expect=200)
+    assert (rule["channels"], rule["priority"]) == (["sms"], None)
+    assert AuditRecord.objects.filter(action__startswith="rule.").count() == 2
+    tried = editor.post(f"{page}/try/", {"event": '{"data": {"user": "ada", "order": "<b>"}}'})
+    assert "Order &lt;b&gt; is paid" in tried.text
+
+
+def test_only_the_installations_operator_grants_topics(app, make_operator, admin_client):
+    manager = make_operator(app, "manager")
+    form = {"app": app.pk, "code": "bus", "kafka_topics": "a.*, b", "start": "latest"}
+
+    assert "not granted" in str(errors(manager.post("/admin/events/source/add/", form)))
+    grant = {"app": app.pk, "pattern": "*"}
+    assert manager.post("/admin/events/topicgrant/add/", grant).status_code == 403
+    assert admin_client.post("/admin/events/source/add/", form).status_code == 302
+
+    assert sorted(map(str, TopicGrant.objects.all())) == ["a.*", "b"]
+    assert Source.objects.get().kafka_topics == ["a.*", "b"]
+    narrower = form | {"code": "part", "kafka_topics": "a.one"}
+    assert manager.post("/admin/events/source/add/", narrower).status_code == 302
+
+
+def test_a_subscription_shows_a_new_secret_once(app, make_operator):
+    manager = make_operator(app, "manager")
+    form = {"app": app.pk, "code": "hook", "events": ["event.dead"], "url": "https://example.com"}
+
+    created = manager.post("/admin/events/subscription/add/", form, follow=True)
+
+    subscription = Subscription.objects.get()
+    secret, page = (
+        subscription.account.config["secret"],
+        f"/admin/events/subscription/{subscription.pk}",
+    )
+    assert secret in created.text
+    manager.post(f"{page}/change/", form | {"url": "https://example.com/new"})
+    assert Subscription.objects.get().account.config == {
+        "url": "https://example.com/new",
+        "secret": secret,
+    }
+    assert secret not in manager.get(f"{page}/change/").text
+    manager.post(f"{page}/delete/", {"post": "yes"})
+    assert not type(subscription.account).objects.exists()
+
+
+def test_an_event_is_replayed(app, ada, make_rule, make_template, publish, make_operator, titles):
+    make_rule()
+    publish(user="ada")
+    make_template("paid", {"title": "Paid"})
+    action = {"action": "replay_events", "_selected_action": Event.objects.get().pk}
+
+    make_operator(app, "viewer").post("/admin/events/event/", action)
+    assert titles() == []
+    page = make_operator(app, "editor").post("/admin/events/event/", action, follow=True)
+    assert "After the replay: Processed 1." in page.text
+    assert titles() == ["Paid"]
+
+
+@pytest.mark.parametrize("model", [Event, Rule, Source, Subscription, TopicGrant])
+def test_pages_show_an_app_only_its_own(
+    api, app, other_app, make_operator, make_rule, publish, subscribe, model
+):
+    TopicGrant.objects.create(app=app, pattern="mine")
+    api.post("/sources", {"code": "mine", "kafka_topics": ["mine"]}, expect=201)
+    make_rule("mine")
+    subscribe("notification.read", code="mine")
+    publish(id="mine", note="<script>x</script>")
+    publish(id="mine", expect=409)
+    pages = f"/admin/events/{model._meta.model_name}/"
+    page = f"{pages}{model.objects.get().pk}/change/"
+    viewer, stranger = make_operator(app, "viewer"), make_operator(other_app, "manager")
+
+    assert ">mine<" in viewer.get(pages).text
+    assert "mine" in viewer.get(page).text
+    assert "<script>x" not in viewer.get(page).text
+    assert ">mine<" not in stranger.get(pages).text
+    assert stranger.get(page).status_code == 302
