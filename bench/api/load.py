@@ -31,17 +31,17 @@ def _send() -> dict[str, Any]:
 
 def single_rate(api: Api, messages: int) -> float:
     bodies = [orjson.dumps(_send()) for _ in range(messages)]
-    return messages / asyncio.run(_post_all(api, "/notifications", iter(bodies), CONNECTIONS))
+    return messages / asyncio.run(post_all(api, "/notifications", iter(bodies), CONNECTIONS))
 
 
 def batch_rate(api: Api, messages: int) -> float:
     calls = max(1, messages // BATCH)
     bodies = (orjson.dumps({"items": [_send() for _ in range(BATCH)]}) for _ in range(calls))
     path = "/notifications/batch"
-    return calls * BATCH / asyncio.run(_post_all(api, path, iter([*bodies]), BATCH_CONNECTIONS))
+    return calls * BATCH / asyncio.run(post_all(api, path, iter([*bodies]), BATCH_CONNECTIONS))
 
 
-async def _post_all(api: Api, path: str, bodies: Iterator[bytes], connections: int) -> float:
+async def post_all(api: Api, path: str, bodies: Iterator[bytes], connections: int) -> float:
     headers = {"Authorization": f"Bearer {api.key}", "Content-Type": "application/json"}
 
     async def post_in_turn(session: aiohttp.ClientSession) -> None:

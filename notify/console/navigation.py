@@ -74,7 +74,7 @@ GROUPS = [
         _("Automation"),
         [
             Section("account_tree", "workflows.workflow workflows.run"),
-            Section("bolt", "events.event events.rule events.source"),
+            Section("bolt", "events.event events.rule events.source events.topicgrant"),
             Section("webhook", "events.subscription"),
         ],
         is_folded=True,

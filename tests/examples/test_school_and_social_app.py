@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -53,14 +54,14 @@ def test_school(api, as_recipient, example, kafka, consumer, deliver, titles):
     assert api.get("/recipients/s3", expect=200)["active"] is False
     assert (titles("s3"), titles("s3", archived="true")) == ([], ["陈静，欢迎加入"])
 
-    channels = {}
-    for type, channel in Entry.objects.filter(kind="message").values_list("type", "channel"):
-        channels.setdefault(type, set()).add(channel)
-    assert channels == {
-        **dict.fromkeys(["system", "exam"], {"wechat", "push", "email"}),
-        **dict.fromkeys(["grade", "attendance", "mastery_alert"], {"wechat", "push", "sms"}),
-        **dict.fromkeys(["homework", "welcome"], {"wechat", "push"}),
-    }
+    types = defaultdict(set)
+    for channel, type in Entry.objects.filter(kind="message").values_list("channel", "type"):
+        types[channel].add(type)
+    assert types["email"] == {"system", "exam"}
+    assert types["sms"] == {"grade", "attendance", "mastery_alert"}
+    assert (
+        types["wechat"] == types["push"] == {"homework", "welcome", *types["email"], *types["sms"]}
+    )
 
     as_recipient("s1").post(f"/messages/{exam['id']}/read", expect=200)
     api.post("/notifications/recall", {"group": "exam-17"}, expect=200)

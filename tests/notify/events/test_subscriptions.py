@@ -5,7 +5,8 @@ import pytest
 from django.db import transaction
 from standardwebhooks import Webhook
 
-from channels.inbound import Receipt
+from channels.inbound import Receipt, ReceiptEvent
+from channels.models import Account
 from channels.signals import receipts_arrived
 from notify.events.vocabulary import Outgoing
 from outbox.models import Entry
@@ -87,15 +88,13 @@ def test_an_event_is_written_with_its_cause_or_not_at_all(send, subscribe):
 
 
 def test_delivered_read_and_recalled(api, as_recipient, send, hook, subscribe, heard):
-    from channels.models import Account
-
     subscribe("notification.delivered", "notification.read", "notification.recalled")
     sent = send(channels=["webhook", "sms"])
     assert heard() == []
 
     key = str(Entry.objects.get(status="sent").idempotency_key)
     with transaction.atomic():
-        receipt = Receipt(key=key, status="delivered")
+        receipt = Receipt(key=key, event=ReceiptEvent.DELIVERED)
         receipts_arrived.send(Account, account=Account.objects.get(code="hook"), receipts=[receipt])
     assert brief(heard()) == [("notification.delivered", "ada", "webhook")]
 
