@@ -18,6 +18,7 @@ POST /notifications:
     content: *content
     template: null
     template_version: null
+    workflow: null
     data: null
     counts:
       inbox: 1

@@ -1,11 +1,11 @@
 POST /templates:
   request:
-    code: welcome
+    code: trial-ends
     status: active
     variables: [plan]
     locales:
-      en: {title: "Welcome, {{ recipient.name }}", body: "You are on the {{ plan }} plan."}
-      zh-CN: {title: "欢迎，{{ recipient.name }}", body: "您的套餐是 {{ plan }}。"}
+      en: {title: "Hello, {{ recipient.name }}", body: "Your trial of {{ plan }} ends today."}
+      zh-CN: {title: "{{ recipient.name }}，您好", body: "{{ plan }} 的试用今天结束。"}
 PATCH /templates/{code}:
   request: {channels: [in_app, email]}
 POST /templates/{code}/publish:
