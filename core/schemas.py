@@ -15,11 +15,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
     ValidationError,
     WithJsonSchema,
 )
 
 from core.errors import Invalid
+from core.json_types import with_json_types
 
 MAX_PROBLEMS = 20
 MAX_ID_LENGTH = 255
@@ -32,6 +34,15 @@ class Input(BaseModel):
     """What a caller sends. An unknown field is an error."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        schema = handler(source)
+        model: Any = handler.resolve_ref_schema(schema)
+        while model["type"] != "model":  # Past the model's own validators.
+            model = model["schema"]
+        model["schema"] = with_json_types(model["schema"])
+        return schema
 
     def given(self) -> dict[str, Any]:
         """The fields that the caller named, as JSON values: what a PATCH should change."""
@@ -60,13 +71,16 @@ def parse(schema: type[Schema], data: Any, context: Mapping[str, Any] | None = N
 def invalid(error: ValidationError, within: str = "") -> Invalid:
     problems: dict[str, list[str]] = {}
     for item in error.errors(include_url=False, include_input=False)[:MAX_PROBLEMS]:
-        # A union names its branch in the path; ours are tagged `<like this>` to be left out.
         steps = [str(step) for step in (within, *item["loc"])]
-        path = ".".join(step for step in steps if step and not step.startswith("<"))
+        unknown = [steps.pop()] if item["type"] == "extra_forbidden" else []
+        path = ".".join([step for step in steps if step and not _BRANCH.fullmatch(step)] + unknown)
         problem = _PLAIN_WORDS.get(item["type"]) or item["msg"].removeprefix("Value error, ")
         problems.setdefault(path or "body", []).append(problem)
     return Invalid.fields(problems)
 
+
+# A union names its branch in an error's path: by its type, or by our tag `<like this>`.
+_BRANCH = re.compile(r"<.*|(constrained-)?(str|int|float|bool)|[\w-]+\[.+]")
 
 _PLAIN_WORDS = {
     "extra_forbidden": "Unknown field.",

@@ -25,6 +25,7 @@ from core import audit
 from core.api.authentication import ApiKeyAuthentication, RecipientAuthentication
 from core.api.failures import as_notify_error, error_response
 from core.errors import Invalid, NotifyError, PayloadTooLarge
+from core.json_types import FROM_JSON
 from core.keys import Caller
 from core.models import App
 from core.plain_data import check_plain_data, read_json
@@ -109,7 +110,7 @@ def operation(
             elif request.META.get("QUERY_STRING"):
                 view.read_query(NoQuery)
             if declared.body:
-                arguments["body"] = parse(declared.body, view.read_body())
+                arguments["body"] = parse(declared.body, view.read_body(), FROM_JSON)
             is_audited = scope == Scope.MANAGE and request.method != "GET"
             with audit.acting_as(view.caller.name, audited=is_audited) as actor:
                 result = method(view, **arguments)
