@@ -80,6 +80,8 @@ def query_parameters(query: type[BaseModel]) -> list[dict[str, Any]]:
         parameter = {"name": name, "in": "query", "schema": schema}
         if name in described.get("required", ()):
             parameter["required"] = True
+        else:
+            parameter["allowEmptyValue"] = True  # It then counts as not given.
         if "description" in schema:
             parameter["description"] = schema.pop("description")
         if schema.get("type") == "array":

@@ -8,12 +8,15 @@ from django.db import close_old_connections, transaction
 from django.db.models.functions import Now
 
 from core.api.paths import path_info
+from core.models import App
 from notify.broadcasts.fanning_out import run_next_batch
+from notify.events.models import TopicGrant
 from notify.workflows.models import Run
 from outbox.models import Entry
 
 HELLO = {"content": {"title": "Hello", "body": "Welcome."}}
 EVERYONE = {"audience": {"scope": "all_active_users"}, **HELLO}
+IDLE_ACCOUNT = {"code": "sample", "channel": "sms", "provider": "mailbox", "config": {}}
 TENCENT_IM = {"sdk_app_id": 1, "secret_key": "secret"}
 
 
@@ -56,10 +59,16 @@ def furnish(api, example, upload, deliver):
     api.put("/recipients/u1", example("PUT /recipients/{id}"), expect=200)
     ids = {"/recipients": "u1", "/keys": make("/keys"), "/imports": upload("id\nu9\n")["id"]}
     make("/templates", code="welcome")
-    for path in ("/accounts", "/types", "/topics", "/layouts", "/templates", "/workflows"):
+    ids["/accounts"] = make("/accounts", name="code", **IDLE_ACCOUNT)
+    for path in ("/types", "/topics", "/layouts", "/templates", "/workflows"):
         ids[path] = make(path, name="code", code="sample")
     ids["/suppressions"] = make("/suppressions", address="left@example.com")
     make("/channel-events")
+    TopicGrant.objects.create(app=App.objects.get(), pattern="billing.events")
+    ids["/rules"] = make("/rules", name="code", code="sample")
+    ids["/subscriptions"] = make("/subscriptions", name="code", code="sample")
+    ids["/sources"] = make("/sources", name="code", code="sample")
+    ids["/events"] = make("/events", id="sample", type="unheard.of")
 
     ids["/broadcasts/{id}/retry-failed"] = make("/broadcasts", EVERYONE)
     while run_next_batch():
