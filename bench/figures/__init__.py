@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
+from bench.figures.console import add_people, console_figures
 from bench.harness import Baseline, Bench, Figure
 from core.sql import Queries, as_json
 from tests.stack import Api, Stack
@@ -15,7 +16,6 @@ ENTRIES = 10_000_000
 BATCHES = 40
 PERIOD = timedelta(days=90)
 TARGET_MS = 300
-ADMIN_TARGET_MS = 1000
 REPEATS = 5
 WRITE_BATCH = 200
 
@@ -34,7 +34,7 @@ def run(bench: Bench) -> Iterator[Figure]:
 
         scan = median_ms(partial(queries.rows, "count_by_status", app=app_id))
         yield from read_figures(api, start, Baseline("counting the rows", scan))
-        yield from admin_figures()
+        yield from console_figures(app_id, total, median_ms)
         yield write_figure(stack, total)
 
 
@@ -66,6 +66,7 @@ def fill(bench: Bench, stack: Stack, start: datetime) -> tuple[int, int]:
         )
         while fold() or forget_old_minutes():
             pass
+    add_people(bench, app.pk, batch * (BATCHES - 1) + 1, batch * BATCHES)
     stack.sql("VACUUM ANALYZE")
     return app.pk, batch * BATCHES
 
@@ -97,22 +98,6 @@ def read_figures(api: Api, start: datetime, scan: Baseline) -> Iterator[Figure]:
     yield Figure("Stats from the middle of a broadcast", get("/outbox/stats", inside), "ms")
     trend = get("/outbox/trend", {"start_time": start.isoformat()})
     yield Figure("Trend, 90 days by the hour", trend, "ms", at_most=TARGET_MS)
-
-
-def admin_figures() -> Iterator[Figure]:
-    from django.contrib.auth.models import User
-    from django.test import Client
-
-    browser = Client()
-    browser.force_login(User.objects.create_superuser("bench"))
-
-    def load(path: str) -> None:
-        assert browser.get(f"/admin/{path}").status_code == 200
-
-    for path in ("outbox/entry/", "outbox/entry/?channel=sms", "outbox/deadletter/"):
-        yield Figure(
-            f"Admin, {path}", median_ms(partial(load, path)), "ms", at_most=ADMIN_TARGET_MS
-        )
 
 
 def write_figure(stack: Stack, total: int) -> Figure:

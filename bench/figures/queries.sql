@@ -35,3 +35,26 @@ SELECT status, count(*) FROM outbox_entry WHERE app_id = %(app)s GROUP BY status
 -- name: change_status
 UPDATE outbox_entry SET status = 'cancelled', updated_at = now()
  WHERE id BETWEEN %(first)s AND %(last)s;
+
+-- name: add_people
+-- For each of the newest entries: its notification, a recipient and an inbox copy. The headers and
+-- snapshots are copies of rows that the ORM made, so that this needs no list of columns.
+WITH numbers AS (
+    SELECT generate_series(%(first)s::bigint, %(last)s) AS n
+), headers AS (
+    INSERT INTO core_notification
+    SELECT copy.* FROM numbers, core_notification AS model, jsonb_populate_record(
+        model, jsonb_build_object('id', n, 'event_id', 'event-' || n)
+    ) AS copy
+), snapshots AS (
+    INSERT INTO core_snapshot
+    SELECT copy.* FROM numbers, core_snapshot AS model, jsonb_populate_record(
+        model, jsonb_build_object('id', n, 'notification_id', n)
+    ) AS copy
+), people AS (
+    INSERT INTO core_recipient (id, app_id, external_id, email)
+    SELECT n, %(app)s, 'member-' || n, 'member' || n || '@example.com' FROM numbers
+)
+INSERT INTO inbox_message
+       (recipient_id, notification_id, snapshot_id, sent_at, visible_at, expires_at, section)
+SELECT n, n, n, now(), now(), now() + interval '1 year', 'system' FROM numbers;

@@ -12,11 +12,14 @@ from core.addresses import normalize_phone
 from core.api.paths import row_id
 from core.models import Address, Notification, Recipient
 from inbox.models import InboxMessage
+from notify.events.models import Event
+from notify.workflows.models import Run
 from outbox.models import Entry
 from outbox.models.entries import ADDRESS_KEY, ADDRESS_KEY_LENGTH
 
 MAX_CASES = 30
 MAX_PEOPLE = 10
+MAX_EVENTS = 10
 MAX_BROADCASTS = 5
 # Those whom a send skipped have no row, and are named only in its header.
 HEADERS_SEARCHED_FOR_SKIPS = 20_000
@@ -32,7 +35,6 @@ class Case:
 
 def cases_for(app_ids: Sequence[int], term: str) -> list[Case]:
     """Newest first."""
-    term = _tidy(term)
     found = [
         *_of_entries(_entries_named(app_ids, term)),
         *(case for header in _headers_named(app_ids, term) for case in cases_of(header)),
@@ -45,28 +47,36 @@ def cases_for(app_ids: Sequence[int], term: str) -> list[Case]:
     return sorted(dict.fromkeys(found), key=lambda case: -case.notification_id)[:MAX_CASES]
 
 
+def events_for(app_ids: Sequence[int], term: str) -> list[Event]:
+    """An event that no rule matched, or that failed, made no notification to explain it."""
+    events = Event.objects.filter(app__in=app_ids, event_id=term).select_related("app")
+    return list(events.defer("data", "raw").order_by("-created_at")[:MAX_EVENTS])
+
+
 def cases_of(header: Notification) -> list[Case]:
     """One for each of its first targets."""
     copies = InboxMessage.objects.filter(notification=header).order_by("recipient")
-    ids = copies.values_list("recipient__external_id", flat=True)[:MAX_CASES]
+    runs = Run.objects.filter(trigger=header.pk).order_by("pk")
+    ids = (runs if header.is_trigger else copies).values_list("recipient__external_id", flat=True)
     skipped = (each["recipient"] for each in header.skipped[:MAX_CASES])
     found = [
         *_of_entries(Entry.objects.filter(notification=header).order_by("pk")),
-        *(Case(header.pk, who) for who in (*ids, *skipped)),
+        *(Case(header.pk, who) for who in (*ids[:MAX_CASES], *skipped)),
     ]
     return list(dict.fromkeys(found))[:MAX_CASES] or [Case(header.pk, "")]
 
 
-def _tidy(term: str) -> str:
-    """A phone number may be pasted with its spaces."""
+def _as_phone(term: str) -> str:
+    """A number may be pasted with its spaces."""
     with suppress(ValueError):
         return normalize_phone(term) if term.startswith("+") else term
     return term
 
 
 def _entries_named(app_ids: Sequence[int], term: str) -> QuerySet[Entry]:
-    key = Lower(Value(term[:ADDRESS_KEY_LENGTH]))
-    bare = Q(key=key, address__iexact=term, recipient=None) & ~Q(address="")
+    address = _as_phone(term)
+    key = Lower(Value(address[:ADDRESS_KEY_LENGTH]))
+    bare = Q(key=key, address__iexact=address, recipient=None) & ~Q(address="")
     named = bare | Q(channel_msg_id=term)
     with suppress(ValueError):  # An email's Message-ID is <key@host>.
         named |= Q(idempotency_key=UUID(term.strip("<>").partition("@")[0]))
@@ -81,7 +91,9 @@ def _headers_named(app_ids: Sequence[int], term: str) -> QuerySet[Notification]:
 
 def _people_named(app_ids: Sequence[int], term: str) -> list[Recipient]:
     people = Recipient.objects.alias(lowered=Lower("email")).filter(app__in=app_ids, erased_at=None)
-    named = Q(external_id=term) | (Q(lowered=term.lower()) & ~Q(email="")) | Q(phone=term)
+    named = (
+        Q(external_id=term) | (Q(lowered=term.lower()) & ~Q(email="")) | Q(phone=_as_phone(term))
+    )
     return list(people.filter(named).order_by("created_at")[:MAX_PEOPLE])
 
 
@@ -101,11 +113,13 @@ def _of_person(person: Recipient) -> Iterator[Case]:
     """What was sent to them, and the latest broadcasts, which may have passed them by."""
     entries = Entry.objects.filter(recipient=person).exclude(notification=None)
     copies = InboxMessage.objects.filter(recipient=person)
+    runs = Run.objects.filter(recipient=person)
     broadcasts = Notification.objects.filter(broadcast__app=person.app_id, deleted_at=None)
     # By time: ordered by id, the planner would walk the whole table in place of their rows.
     ids = [
         *entries.order_by("-created_at").values_list("notification", flat=True)[: MAX_CASES * 3],
         *copies.order_by("-sent_at").values_list("notification", flat=True)[:MAX_CASES],
+        *runs.order_by("-created_at").values_list("trigger", flat=True)[:MAX_CASES],
         *broadcasts.order_by("-created_at").values_list("pk", flat=True)[:MAX_BROADCASTS],
     ]
     yield from (Case(notification_id, person.external_id) for notification_id in ids)

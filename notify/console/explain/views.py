@@ -17,7 +17,7 @@ from core.models import Notification
 from core.plain_data import check_plain_data
 from core.vocabulary import Channel
 from notify.console.explain.previews import previews_of
-from notify.console.explain.search import MAX_CASES, Case, cases_for, cases_of
+from notify.console.explain.search import MAX_CASES, Case, cases_for, cases_of, events_for
 from notify.sending.explaining import Step, explain, traces_of
 from notify.sending.reading import titles_of
 from outbox.operating.filters import reading
@@ -51,6 +51,7 @@ def _answer(request: HttpRequest, term: str) -> dict[str, Any]:
     visible = Notification.objects.filter(app__in=app_ids, deleted_at=None).select_related("app")
     with reading():
         cases = cases_for(app_ids, term) if term else []
+        events = events_for(app_ids, term) if term else []
     chosen = None
     if wanted := request.GET.get("notification"):
         header = get_object_or_404(visible, pk=row_id(wanted))
@@ -60,7 +61,7 @@ def _answer(request: HttpRequest, term: str) -> dict[str, Any]:
         cases = cases if chosen in cases else [chosen, *cases]
     headers = visible.in_bulk([case.notification_id for case in cases])
     if not (cases := [case for case in cases if case.notification_id in headers]):
-        return {"has_no_match": bool(term)}
+        return {"events": events, "has_no_match": bool(term)}
     chosen, titles = chosen or cases[0], titles_of(list(headers.values()))
     rows = [
         {
@@ -73,7 +74,7 @@ def _answer(request: HttpRequest, term: str) -> dict[str, Any]:
         for case in cases
     ]
     story = _story(headers[chosen.notification_id], chosen.who)
-    return {"cases": rows, "case": rows[cases.index(chosen)] | story}
+    return {"events": events, "cases": rows, "case": rows[cases.index(chosen)] | story}
 
 
 def _story(header: Notification, who: str) -> dict[str, Any]:
