@@ -50,12 +50,16 @@ def test_the_app_or_the_installation_can_switch_capture_on(app, smtp, configure)
         (ADA, {"cc": ["customer@example.org"]}, False),
         (ADA, {"bcc": ["customer@example.org"]}, False),
         ("", {}, False),
+        ("customer@example.org, ada@example.com", {}, False),
+        ("https://customer.example.org/hook?by=ada@example.com", {}, False),
+        ("https://a.staging.example/hook", {}, True),
+        ("https://customer.example.org/.staging.example/hook", {}, False),
     ],
 )
 def test_a_message_leaves_only_when_all_it_reaches_are_allowed(
     app, smtp, configure, address, copies, leaves
 ):
-    configure(delivery="capture", deliver_only_to=["*@example.com"])
+    configure(delivery="capture", deliver_only_to=["*@example.com", "https://*.staging.example/*"])
 
     assert capture.applies(app, smtp, make_message(address, {"title": "Hi", **copies})) != leaves
 

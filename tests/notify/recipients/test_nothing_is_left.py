@@ -37,7 +37,9 @@ def tables_that_hold_them():
 
 
 @pytest.fixture
-def history(api, send, ada, mailbox, deliver, start_broadcast, fan_out, admin_client):
+def history(
+    api, send, ada, mailbox, deliver, start_broadcast, fan_out, admin_client, advance, receiver
+):
     api.put(f"/recipients/{ID}", PERSON, expect=200)
     words = {"title": "For {{ recipient.name }}", "body": "{{ recipient.attributes }}"}
     api.post("/templates", {"code": "hi", "status": "active", "locales": {"en": words}}, expect=201)
@@ -52,6 +54,15 @@ def history(api, send, ada, mailbox, deliver, start_broadcast, fan_out, admin_cl
         headers={"Idempotency-Key": "k"},
     )
     send("ada", sender=ID)
+    steps = [{"send": {"template": "hi", "channels": ["in_app"]}}, {"delay": {"seconds": 600}}]
+    api.post("/workflows", {"code": "flow", "steps": steps}, expect=201)
+    send(ID, workflow="flow", data={"who": "Quillon"}, cancel_key=ID)
+    advance()
+    rule = {"code": "paid", "event_type": "paid", "to": "data.user", "template": "hi"}
+    api.post("/rules", rule, expect=201)
+    api.post("/events", {"id": "e1", "type": "paid", "data": {"user": ID}}, expect=202)
+    hook = {"url": receiver.url, "secret": "a secret of the receiver"}
+    api.post("/subscriptions", {"code": "s", "events": ["notification.sent"], **hook}, expect=201)
     job = fan_out(start_broadcast(template="hi", channels=["email"]))
     deliver()
     send(ID, content={"title": "Later, Quillon"}, send_at="2999-01-01T00:00:00Z")
@@ -74,7 +85,7 @@ def test_the_export_has_every_kind_of_row(api, history):
     assert {"title": "Only for Quillon"} in [entry["content"] for entry in export["entries"]]
     assert export["channel_events"][0]["actor_id"] == "QUILLONCHAT"
     assert export["sent_by_them"][0]["sender"]["name"] == "Quillon Name"
-    assert [len(export[name]) for name in ("messages", "captured", "suppressions")] == [3, 3, 1]
+    assert [len(export[name]) for name in ("messages", "captured", "suppressions")] == [5, 4, 1]
 
 
 def test_no_table_names_an_erased_person(api, history, as_recipient):

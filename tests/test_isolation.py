@@ -1,0 +1,277 @@
+"""Walks every route and admin page with another app's credentials, and with too few rights.
+
+The walk follows the URL configuration, so a new route is tried at once, and fails until the tables
+here and in `tests/fixtures/stocked.py` let the walk reach it. Each route is also called by its owner,
+to prove that the stranger's call was a real attempt.
+"""
+
+import json
+import re
+from urllib.parse import urlencode
+
+from django.contrib import admin
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from core.admin.base import AppScopedAdmin
+from core.api.views import RecipientView
+from core.tokens import mint_token
+from core.vocabulary import Scope
+from tests.fixtures.api import Api
+from tests.fixtures.stocked import CONTENT, FRAME, NAME, NEW
+
+PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+
+# Said here a second time, on purpose. Any other GET needs `read`, and all the rest `manage`.
+SCOPES = {
+    r"POST /(notifications(/batch)?|events|recipients/batch|recipients/{id}/token)": {"send"},
+    r"PUT /(recipients/{id}|preferences)|(POST|DELETE) /addresses": {"send"},
+    r"POST /(presence|channel-events|imports(/{id}/cancel)?)": {"send", "manage"},
+    r"(POST|PUT|DELETE) /topics/{code}/subscribers": {"send", "manage"},
+    r"GET .*|\w+ /messages.*": {"read"},
+    r".*": {"manage"},
+}
+# Routes whose answer holds nothing by which the stocked app could be recognised.
+TELLS_NOTHING = {
+    *("/providers", "/outbox/trend", "/outbox/retry-policy", "/im/usersig"),
+    *("/messages/tabs", "/messages/unread-count", "/search/reindex"),
+}
+# Under another app's key, the same id names that app's own person or topic.
+MAKES_ITS_OWN = r"PUT /recipients/{id}|POST /recipients/{id}/token|(POST|PUT) /topics/.*"
+# Django serves it to describe it. The real one is tested in tests/inbox/test_stream.py.
+STREAM = "/messages/stream"
+
+# Every other URL, and why no app's key or role applies to it.
+OTHER_DOORS = {
+    "": "redirects to the admin",
+    "^api/": "the 404 of an unknown route",
+    "api/schema": "public",
+    "api/docs": "public",
+    "healthz": "public",
+    "readyz": "public",
+    "metrics": "has a token of its own",
+    "^flower/": "superusers only",
+    "unsubscribe/<token>": "the signed link names its app",
+    "hooks/^(?P<token>[A-Za-z0-9_-]+)/?$": "the token names its account",
+    "hooks/": "the 404 of an unknown hook",
+}
+
+
+def requests_for(ids):
+    """The body, or a GET's query, for each call that needs one, aimed at the stocked app."""
+    people, everything = {"recipients": [NAME]}, {"all": True}
+    device = {"channel": "push", "address": "device"}
+    return {
+        **{f"POST {path}": body for path, body in NEW.items()},
+        **{f"{verb} /topics/{{code}}/subscribers": people for verb in ("POST", "PUT", "DELETE")},
+        "POST /notifications/batch": {"items": [NEW["/notifications"]]},
+        "POST /notifications/recall": {"group": NAME},
+        "PATCH /notifications/{id}": {"content": CONTENT},
+        "GET /notifications/{id}/explain": {"recipient": NAME},
+        "POST /messages/read": {"ids": [ids["/messages"]]},
+        "POST /messages/{id}/snooze": {"until": "2999-01-01T00:00:00Z"},
+        "GET /users/profiles:batch": {"user_ids": NAME},
+        "PATCH /suppressions/{id}": {"reason": "manual"},
+        "POST /channel-events": {"items": [FRAME]},
+        "POST /outbox/entries/retry": {"ids": [ids["/outbox/entries"]]},
+        "POST /outbox/entries/cancel": everything,
+        "POST /outbox/dead/retry": everything,
+        "POST /outbox/dead/delete": {"ids": [ids["/outbox/entries"]]},
+        "POST /recipients/batch": {"items": [{"id": NAME, "name": "Other"}]},
+        "POST /addresses": device,
+        "DELETE /addresses": device,
+        "POST /workflow-runs/cancel": {"cancel_key": NAME},
+        "POST /rules/{code}/test": NEW["/events"],
+    }
+
+
+def patterns(resolver=None, prefix=""):
+    for each in (resolver or get_resolver()).url_patterns:
+        if isinstance(each, URLResolver):
+            yield from patterns(each, prefix + str(each.pattern))
+        else:
+            yield prefix + str(each.pattern), each
+
+
+def operations():
+    for route, pattern in patterns():
+        if route.startswith("api/v1/"):
+            view = pattern.callback.view_class
+            path = PARAMETER.sub(r"{\1}", route.removeprefix("api/v1"))
+            for method in view.http_method_names:
+                if hasattr(view, method):
+                    yield method.upper(), path, issubclass(view, RecipientView)
+
+
+def text_of(response):
+    body = b"".join(response.streaming_content) if response.streaming else response.content
+    return body.decode(errors="replace")
+
+
+def test_every_url_is_walked_or_accounted_for():
+    walked = ("api/v1/", "admin/")
+    assert {route for route, _ in patterns() if not route.startswith(walked)} == set(OTHER_DOORS)
+
+
+def test_no_route_serves_another_app_or_a_key_without_its_scope(
+    stock, api, api_for, app, other_api
+):
+    without = {
+        frozenset(needed): api_for(app, set(Scope.values) - needed) for needed in SCOPES.values()
+    }
+    with_only = {scope: api_for(app, [scope]) for scope in Scope.values}
+    stock = stock()
+    other_app = type(app).objects.exclude(pk=app.pk).get()
+    own_token, other_token = (Api(mint_token(each, NAME)[0]) for each in (app, other_app))
+    given, faults = requests_for(stock.ids), []
+
+    for method, route, is_for_recipients in operations():
+        name, (collection, has_id, _) = f"{method} {route}", route.partition("/{")
+        path = re.sub(r"{\w+}", stock.ids[collection], route) if has_id else route
+        body = given.get(name)
+        if method == "GET" and body:
+            path, body = f"{path}?{urlencode(body)}", None
+
+        def call(caller, method=method, path=path, body=body):
+            with stock.undoing():
+                answer = caller.call(method, path, body, headers={"X-Recipient": NAME})
+                text = text_of(answer)
+                is_stranger = caller in (other_api, other_token) and method != "GET"
+                return answer.status_code, text, is_stranger and stock.changed_tables()
+
+        def expect(holds, fault, name=name):
+            faults.extend([] if holds else [f"{name}: {fault}"])
+
+        needed = next(scopes for rule, scopes in SCOPES.items() if re.fullmatch(rule, name))
+        expect(call(Api("nk_unknown"))[0] == 401, "takes an unknown key")
+        expect(call(without[frozenset(needed)])[0] == 403, f"works without {needed}")
+        expect(is_for_recipients or call(own_token)[0] == 401, "takes a recipient token")
+        if route == STREAM:
+            continue
+        for scope in needed:
+            status, text, _ = call(with_only[scope])
+            is_reached = status < 300 or status in (409, 422) or name == "POST /imports"
+            expect(is_reached, f"not covered: with {scope}, its owner gets {text}")
+        if method == "GET" and not has_id and route not in TELLS_NOTHING:
+            expect(stock.is_shown_in(text, path), "not covered: nothing of it is stocked")
+
+        for stranger in [other_api, other_token] if is_for_recipients else [other_api]:
+            status, text, changed = call(stranger)
+            asked = path + json.dumps(body) + NAME * is_for_recipients
+            is_echo = body and status < 300 and stock.is_shown_in(json.dumps(body), NAME)
+            expect(is_echo or not stock.is_shown_in(text, asked), f"shows another app's: {text}")
+            expect(not changed, f"changes another app's {changed}")
+            expect(status < 500, "breaks")
+            if has_id and not re.fullmatch(MAKES_ITS_OWN, name):
+                expect(status == 404, f"answers {status} for another app's object")
+
+    assert not faults, "\n".join(faults)
+
+
+# The site's own pages, with what to ask of each. A model's pages are found by themselves.
+SITE_PAGES = {
+    **dict.fromkeys(("login", "logout", "password_change", "password_change_done"), ({},)),
+    **dict.fromkeys(("jsi18n", "language", "view_on_site", "steer"), ({},)),
+    "index": ({}, {"app": "{app}"}),
+    "search": ({"s": NAME}, {"s": NAME, "extended": 1}),
+    "explain": ({"q": NAME}, {"notification": "{notification}", "recipient": NAME}),
+    "autocomplete": (
+        {"app_label": "preferences", "model_name": "topicmember", "field_name": "recipient"},
+    ),
+}
+# Every field by which some page is told what to do.
+FORM = {"post": "yes", "verb": "retry", "version": 1, "resume": "", "address": "a@example.com"}
+COMMANDS = {"import": "cancel", "broadcast": "recall"}
+
+
+class Page:
+    def __init__(self, route, pattern, stock):
+        self.name = pattern.name
+        self.admin = next(
+            (
+                each
+                for model, each in admin.site._registry.items()
+                if (self.name or "").startswith(
+                    f"{model._meta.app_label}_{model._meta.model_name}_"
+                )
+            ),
+            None,
+        )
+        self.is_per_app = isinstance(self.admin, AppScopedAdmin)
+        self.key = self._stocked_key(stock) if self.admin else stock.app.pk
+        self.has_id = bool(PARAMETER.search(route))
+        command = COMMANDS.get(self.admin.opts.model_name) if self.admin else ""
+        self.url = "/" + PARAMETER.sub(
+            lambda m: command if m[1] == "name" else str(self.key), route
+        )
+        ids = {"app": stock.app.pk, "notification": stock.ids["/notifications"]}
+        asked = ({}, {"app": "{app}"}) if self.admin else SITE_PAGES[self.name]
+        self.queries = [urlencode({k: str(v).format(**ids) for k, v in q.items()}) for q in asked]
+
+    def _stocked_key(self, stock):
+        if not self.is_per_app:
+            return 1
+        rows = self.admin.model._default_manager.filter(**{self.admin.app_path: stock.app.pk})
+        if self.admin.opts.model_name == "deadletter":
+            rows = rows.filter(status="dead")
+        assert rows.exists(), f"Not covered: no {self.admin.opts.label} is stocked."
+        return rows.first().pk
+
+    def forms(self, stock):
+        yield FORM | {"app": stock.app.pk}
+        if self.name and self.name.endswith("_changelist"):
+            for action in ("delete_selected", *(self.admin.actions or ())):
+                chosen = {
+                    "action": getattr(action, "__name__", action),
+                    "_selected_action": self.key,
+                }
+                yield FORM | chosen
+                yield FORM | chosen | {"select_across": 1, "index": 0}
+
+
+def test_no_admin_page_serves_another_app_or_lets_a_viewer_write(
+    stock, make_operator, app, other_app
+):
+    stranger, viewer = make_operator(other_app, "manager"), make_operator(app, "viewer")
+    owner, nobody = make_operator(app, "manager"), Client()
+    stock, faults = stock(), []
+
+    def visit(browser, url, form=None):
+        cookies = browser.cookies.output(header="", attrs=[], sep=";")
+        with stock.undoing():
+            answer = browser.get(url) if form is None else browser.post(url, form)
+            found = answer.status_code, text_of(answer), form and stock.changed_tables()
+        browser.cookies.clear()
+        browser.cookies.load(cookies)
+        return found
+
+    for route, pattern in patterns():
+        if not route.startswith("admin/") or "(?P<" in route or not pattern.name:
+            continue
+        page = Page(route, pattern, stock)
+        for query in page.queries:
+            url = f"{page.url}?{query}"
+
+            def expect(holds, fault, url=url):
+                faults.extend([] if holds else [f"{url}: {fault}"])
+
+            if page.name != "login":
+                expect(visit(nobody, url)[0] == 302, "opens with no login")
+            status, text, _ = visit(stranger, url)
+            expect(not stock.is_shown_in(text, url), "shows another app's data")
+            if page.admin and not page.is_per_app:
+                expect(status in (403, 404), "opens for one who is no superuser")
+            elif page.has_id:
+                expect(status in (302, 403, 404, 405), f"answers {status} for another app's row")
+            if page.is_per_app and not query and page.name.endswith(("_changelist", "_change")):
+                status, text, _ = visit(owner, url)
+                expect(status in (302, 403) or stock.is_shown_in(text), "not covered: not stocked")
+            for form in page.forms(stock):
+                for who, browser in (("a stranger", stranger), ("a viewer", viewer)):
+                    _, text, changed = visit(browser, url, form)
+                    expect(not changed, f"{who} changes {changed} with {form}")
+                    expect(
+                        browser is viewer or not stock.is_shown_in(text, url), f"{form} shows data"
+                    )
+
+    assert not faults, "\n".join(faults)
