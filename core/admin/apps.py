@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
@@ -16,6 +17,7 @@ from core.admin.forms import check_with
 from core.app_settings import AppChange
 from core.keys import issue_key
 from core.models import ApiKey, App, AuditRecord
+from core.rotation import Rotation, rotate_key, rotate_token_secret
 from core.vocabulary import Channel, Role, Scope
 
 
@@ -65,6 +67,15 @@ class AppAdmin(AppScopedAdmin):
     list_display = ["code", "name", "delivery", "locale", "timezone", "created_at"]
     search_fields = ["code", "name"]
     ordering = ["code"]
+    actions = ["rotate_token_secrets"]
+
+    @admin.action(description=_("Rotate the token secret"), permissions=["operate"])
+    def rotate_token_secrets(self, request: HttpRequest, queryset: QuerySet[App]) -> None:
+        for app in queryset:
+            with errors_as_messages(request):
+                rotate_token_secret(app, Rotation())
+                text = _("%(app)s has a new token secret. The old one works for one more day.")
+                messages.success(request, text % {"app": app})
 
     def get_fieldsets(self, request: HttpRequest, obj: App | None = None) -> list[Any]:
         may_change = self.has_change_permission(request, obj)
@@ -112,6 +123,13 @@ class KeyAdmin(AppScopedAdmin):
     fields = ["app", "name", "scopes", "expires_at"]
     list_display = ["prefix", "name", "app", "scopes", "expires_at", "created_at"]
     list_select_related = ["app"]
+    actions = ["rotate_keys"]
+
+    @admin.action(description=_("Rotate: the old key works for a day"), permissions=["operate"])
+    def rotate_keys(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> None:
+        for key in queryset:
+            with errors_as_messages(request):
+                show_key_once(request, rotate_key(key, Rotation())[1])
 
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
         if change:
