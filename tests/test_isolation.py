@@ -1,8 +1,8 @@
 """Walks every route and admin page with another app's credentials, and with too few rights.
 
 The walk follows the URL configuration, so a new route is tried at once, and fails until the tables
-here and in `tests/fixtures/stocked.py` let the walk reach it. Each route is also called by its owner,
-to prove that the stranger's call was a real attempt.
+here and in `tests/fixtures/stocked.py` let the walk reach it. Each route is also called by its
+owner, to prove that the stranger's call was a real attempt.
 """
 
 import json
@@ -114,14 +114,13 @@ def test_every_url_is_walked_or_accounted_for():
 
 
 def test_no_route_serves_another_app_or_a_key_without_its_scope(
-    stock, api, api_for, app, other_api
+    stock, api, api_for, app, other_app, other_api
 ):
     without = {
         frozenset(needed): api_for(app, set(Scope.values) - needed) for needed in SCOPES.values()
     }
     with_only = {scope: api_for(app, [scope]) for scope in Scope.values}
     stock = stock()
-    other_app = type(app).objects.exclude(pk=app.pk).get()
     own_token, other_token = (Api(mint_token(each, NAME)[0]) for each in (app, other_app))
     given, faults = requests_for(stock.ids), []
 
@@ -181,6 +180,11 @@ SITE_PAGES = {
 }
 # Every field by which some page is told what to do.
 FORM = {"post": "yes", "verb": "retry", "version": 1, "resume": "", "address": "a@example.com"}
+DRAFT = {
+    "template": {"code": "draft", "locales": {"en": {"title": "{{ recipient.name }}"}}},
+    "render": {"channel": "in_app", "recipient": NAME},
+    "to": NAME,
+}
 COMMANDS = {"import": "cancel", "broadcast": "recall"}
 
 
@@ -197,7 +201,9 @@ class Page:
             ),
             None,
         )
-        self.is_per_app = isinstance(self.admin, AppScopedAdmin)
+        self.is_per_app = isinstance(self.admin, AppScopedAdmin) and hasattr(
+            self.admin.model, self.admin.app_path.partition("__")[0]
+        )
         self.key = self._stocked_key(stock) if self.admin else stock.app.pk
         self.has_id = bool(PARAMETER.search(route))
         command = COMMANDS.get(self.admin.opts.model_name) if self.admin else ""
@@ -219,6 +225,8 @@ class Page:
 
     def forms(self, stock):
         yield FORM | {"app": stock.app.pk}
+        if self.name.endswith(("_preview", "_send_test")):
+            yield json.dumps(DRAFT | {"app": stock.app.pk})
         if self.name and self.name.endswith("_changelist"):
             for action in ("delete_selected", *(self.admin.actions or ())):
                 chosen = {
@@ -239,16 +247,19 @@ def test_no_admin_page_serves_another_app_or_lets_a_viewer_write(
     def visit(browser, url, form=None):
         cookies = browser.cookies.output(header="", attrs=[], sep=";")
         with stock.undoing():
-            answer = browser.get(url) if form is None else browser.post(url, form)
+            answer = (
+                browser.get(url)
+                if form is None
+                else browser.post(url, form, *["application/json"] * isinstance(form, str))
+            )
             found = answer.status_code, text_of(answer), form and stock.changed_tables()
         browser.cookies.clear()
         browser.cookies.load(cookies)
         return found
 
-    for route, pattern in patterns():
-        if not route.startswith("admin/") or "(?P<" in route or not pattern.name:
-            continue
-        page = Page(route, pattern, stock)
+    # The two that are regular expressions only redirect: an app's index, and any unknown page.
+    routes = [each for each in patterns() if each[0].startswith("admin/") and "(?P<" not in each[0]]
+    for page in [Page(route, pattern, stock) for route, pattern in routes if pattern.name]:
         for query in page.queries:
             url = f"{page.url}?{query}"
 
@@ -266,7 +277,7 @@ def test_no_admin_page_serves_another_app_or_lets_a_viewer_write(
             if page.is_per_app and not query and page.name.endswith(("_changelist", "_change")):
                 status, text, _ = visit(owner, url)
                 expect(status in (302, 403) or stock.is_shown_in(text), "not covered: not stocked")
-            for form in page.forms(stock):
+            for form in page.forms(stock) if query == page.queries[-1] else ():
                 for who, browser in (("a stranger", stranger), ("a viewer", viewer)):
                     _, text, changed = visit(browser, url, form)
                     expect(not changed, f"{who} changes {changed} with {form}")

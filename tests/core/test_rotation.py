@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 from io import StringIO
 
@@ -73,3 +74,17 @@ def test_after_a_reseal_the_old_secret_key_is_not_needed(settings, app):
 
     settings.SECRET_KEY_FALLBACKS = []
     assert App.objects.get().token_secret == app.token_secret
+
+
+def test_a_manager_rotates_in_the_admin(api, app, make_operator):
+    manager = make_operator(app, "manager")
+
+    def run(model, action, key):
+        form = {"action": action, "_selected_action": key}
+        return manager.post(f"/admin/core/{model}/", form, follow=True).text
+
+    page = run("apikey", "rotate_keys", ApiKey.objects.get().pk)
+    Api(re.search(r"<code>(nk_[\w-]+)</code>", page)[1]).get("/app", expect=200)
+    api.get("/app", expect=200)
+    run("app", "rotate_token_secrets", app.pk)
+    assert App.objects.get().old_token_secret == app.token_secret
