@@ -9,15 +9,23 @@ from config.launcher.errors import LaunchError
 TIMEOUT_SECONDS = 5
 
 
-def require_database(url: str) -> None:
+def require_valid_database_url(url: str) -> None:
     import psycopg
 
     try:
-        with psycopg.connect(url, connect_timeout=TIMEOUT_SECONDS) as connection:
-            major = connection.info.server_version // 10000
+        psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.ProgrammingError:
         # libpq's message quotes the URL, password and all.
         raise LaunchError("NOTIFY_DATABASE_URL is not a valid PostgreSQL URL.") from None
+
+
+def require_database(url: str) -> None:
+    import psycopg
+
+    require_valid_database_url(url)
+    try:
+        with psycopg.connect(url, connect_timeout=TIMEOUT_SECONDS) as connection:
+            major = connection.info.server_version // 10000
     except psycopg.Error as error:
         reason = str(error).splitlines()[0].removeprefix("connection failed: ")
         raise LaunchError(f"Cannot reach the database (NOTIFY_DATABASE_URL): {reason}") from None

@@ -1,13 +1,14 @@
 """Offers Django's management commands as commands of `notify`."""
 
 import ast
+import logging
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
-from config.connections import load_redis_alone, require_database
+from config.connections import load_redis_alone, require_database, require_valid_database_url
 from config.environment import load_environment
 from config.launcher.errors import LaunchError
 from config.launcher.home import Home, chosen
@@ -52,6 +53,7 @@ def set_up_django() -> None:
     import django
 
     load_redis_alone()
+    require_valid_database_url(load_environment().database_url)
     django.setup()
 
 
@@ -79,7 +81,9 @@ def _run(name: str, arguments: Sequence[str]) -> None:
         _execute(name, arguments)
         return
     with reachable_servers(home):
-        if name not in DIAGNOSES:
+        if name in DIAGNOSES:
+            logging.disable(logging.WARNING)  # They say themselves what does not answer.
+        else:
             require_database(load_environment().database_url)
         _execute(name, arguments)
 

@@ -9,5 +9,6 @@ from notify.monitoring.publishing import publisher
 
 def start_observing(role: str) -> None:
     log_uncaught_errors()
-    tracing.start(settings.NOTIFY.otlp_url, settings.NOTIFY.trace_sample_rate, role)
-    publisher.start()
+    if role != "beat":  # It only ticks.
+        tracing.start(settings.NOTIFY.otlp_url, settings.NOTIFY.trace_sample_rate, role)
+        publisher.start()

@@ -82,10 +82,10 @@ def _run_celery(environment: Environment, role: str, *arguments: str) -> None:
     start_sentry(environment.sentry_dsn)
     django.setup()
     liveness.connect()
-    if role == "worker":
-        from config.observing import start_observing
 
-        start_observing(role)
+    from config.observing import start_observing
+
+    start_observing(role)
     settle_memory()
     app.start(["--quiet", role, *arguments])
 

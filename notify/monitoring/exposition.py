@@ -85,12 +85,12 @@ def _heartbeats() -> Iterator[Metric]:
 def _totals(types: TypeLabels) -> Iterator[Metric]:
     sums: dict[str, dict[Labels, dict[str, float]]] = {name: {} for name in instruments}
     rows = Total.objects.order_by("pk").values_list("metric", "labels", "part", "amount")
-    for name, labels, part, amount in rows:
+    for name, stored, part, amount in rows:
         # Another release may have counted what this one does not know.
-        if name in instruments and len(labels) == len(instruments[name].labels):
+        if name in instruments and len(stored) == len(instruments[name].labels):
             if instruments[name].labels[:2] == ("app", "type"):
-                labels[1] = types.of(*labels[:2])
-            sums[name].setdefault(tuple(labels), defaultdict(float))[part] += amount
+                stored[1] = types.of(*stored[:2])
+            sums[name].setdefault(tuple(stored), defaultdict(float))[part] += amount
 
     for name, instrument in instruments.items():
         if isinstance(instrument, Counter):

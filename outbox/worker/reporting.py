@@ -69,7 +69,7 @@ def _delivery_span(entry: ClaimedEntry) -> tracing.Span:
         f"deliver {entry.channel}", "consumer", entry.notification.traceparent, since_claim
     )
     if span.is_recorded:
-        facts = {
+        facts: tracing.Attributes = {
             **entry.ids,
             "type": entry.type,
             "retry_count": entry.retry_count,

@@ -13,7 +13,7 @@ from channels.models import Account
 from core.encryption import UnreadableSecret
 from core.errors import Invalid
 from core.models import App, Recipient
-from core.vocabulary import Channel, Delivery
+from core.vocabulary import Channel
 from notify.monitoring.doctor.findings import Finding, error, warning
 from notify.monitoring.levels import account_states
 from notify.monitoring.operators import alerting_app, request_for, route_to
@@ -96,7 +96,7 @@ def _installation(apps: list[App]) -> Iterator[Finding]:
             "NOTIFY_PUBLIC_URL is on loopback, so unsubscribe links and receipts lead nowhere.",
             "Set it to the address at which recipients and providers reach Notify.",
         )
-    if given.deliver_only_to and given.delivery == Delivery.LIVE and live == apps:
+    if given.deliver_only_to and live == apps:
         yield error(
             "NOTIFY_DELIVER_ONLY_TO does nothing without capture: everyone is reached.",
             "Set NOTIFY_DELIVERY=capture too.",

@@ -77,7 +77,7 @@ def _contradictions() -> Iterator[Finding]:
             "wait for a connection and may fail.",
             f"Raise NOTIFY_DATABASE_POOL_SIZE to {given.web_threads + 8}, or use fewer threads.",
         )
-    if given.delivery == Delivery.CAPTURE:
+    if given.delivery == Delivery.CAPTURE.value:
         yield warning(
             "NOTIFY_DELIVERY is capture: messages are stored, and not sent.",
             "Unset it, unless this installation is for development or staging.",
