@@ -18,6 +18,8 @@ DEFAULT_SOURCE = "api"
 MAX_ATTRIBUTE_BYTES = MAX_METADATA_BYTES
 MAX_RAW_BYTES = 1024 * 1024
 
+_OTHER_NAMES = ("event_id", "event_type")  # For `id` and `type`, in a Kafka message.
+
 Name = Annotated[str, Field(min_length=1, max_length=255)]
 
 
@@ -106,7 +108,7 @@ def _with_kafkas_defaults(body: Any, topic: str, own_id: str) -> Any:
         return next((body[name] for name in names if body.get(name) is not None), None)
 
     if "data" in body or "specversion" in body:
-        fields = {"source": topic, **body}
+        fields = {"source": topic} | {k: v for k, v in body.items() if k not in _OTHER_NAMES}
         event_id, kind = first("id", "event_id"), first("type", "event_type")
     else:  # A flat message is its own data, and its `id` may well be that of an order or a user.
         fields = {"source": topic, "data": body}

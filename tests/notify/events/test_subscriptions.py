@@ -182,7 +182,7 @@ def test_a_dead_event(make_rule, publish, set_policy, subscribe, heard):
     make_rule(event_type="*")
 
     publish(id="e1", user="ada")
-    publish("event.dead", user="ada")
+    publish("event.dead", id="e2", user="ada")
 
     [dead] = heard()
     assert (dead["data"]["event_id"], dead["data"]["reason"]) == ("e1", "template_not_found")
