@@ -59,3 +59,10 @@ def test_an_unreachable_redis_is_one_line(make_stack, postgres_server):
 )
 def test_a_mistake_is_named(make_stack, arguments, settings, expected):
     assert expected in only_error(make_stack(**settings).command(*arguments, check=False))
+
+
+def test_a_malformed_database_url_is_one_line_without_its_password(make_stack):
+    stack = make_stack(NOTIFY_DATABASE_URL="postgresql://me:hunter2@[bad/x", NOTIFY_SECRET_KEY="k")
+    error = only_error(stack.command("doctor", check=False))
+
+    assert error == "Error: NOTIFY_DATABASE_URL is not a valid PostgreSQL URL."

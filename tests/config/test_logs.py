@@ -1,11 +1,13 @@
 import json
 import logging
+import sys
+import threading
 
 import pytest
 from celery import shared_task
 from django.db import DataError, connection
 
-from config.logs import JsonFormatter, TextFormatter, mask
+from config.logs import JsonFormatter, TextFormatter, log_uncaught_errors, mask
 from core.api.middleware import request_id
 from notify.preferences.page import UnsubscribePage
 from tests.fixtures.receivers import Answer
@@ -117,3 +119,16 @@ def test_ids_lead_from_a_request_to_its_attempt(
     assert (attempt["entry_id"], attempt["trace_id"]) == (sent["entries"][0]["id"], TRACE)
     assert attempt["message"] == "An attempt ended as rejected."
     assert WORDS not in caplog.text
+
+
+def test_an_error_that_ends_a_thread_is_a_line_like_any_other(lines, monkeypatch):
+    for module in (sys, threading):
+        monkeypatch.setattr(module, "excepthook", module.excepthook)
+    log_uncaught_errors()
+    logging.captureWarnings(False)
+    thread = threading.Thread(target=int, args=[WORDS])
+    thread.start()
+    thread.join()
+
+    [line] = lines()
+    assert (line["level"], line["exception"].splitlines()[-1]) == ("critical", "ValueError")

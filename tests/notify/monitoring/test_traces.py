@@ -120,3 +120,16 @@ def test_of_an_exception_only_the_type_is_recorded(record, collector):
     [span] = finish()
     assert (span.failed, span.attributes) == (True, {"error.type": "KeyError"})
     assert b"login" not in collector.received[0].body
+
+
+def test_a_collector_that_is_down_costs_no_message(
+    record, collector, webhook, send, deliver, outcomes, monkeypatch
+):
+    monkeypatch.setattr("core.tracing.recorder.EXPORT_TIMEOUT_SECONDS", 0.2)
+    finish = record()
+    collector.respond = lambda request: Answer(hang_up=True)
+    sent = send(channels=["webhook"], headers=SAMPLED)
+    deliver()
+    finish()
+
+    assert outcomes(sent) == [("webhook", "sent", None)]
