@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from core.models import Notification, Recipient
@@ -69,14 +70,17 @@ def explain(header: Notification, who: str | None) -> Explanation:
         ),
     ]
     if header.is_trigger and (person or not who):
-        answers = run_history_wanted.send(Notification, header=header, person=person)
-        own += [step for _receiver, steps in answers for step in steps]
+        own += _ask(run_history_wanted, header, person)
     if header.is_broadcast and person and not own:
-        answers = explanation_wanted.send(Notification, header=header, person=person)
-        own = [step for _receiver, steps in answers for step in steps]
+        own = _ask(explanation_wanted, header, person)
     accepted = Step(at=header.created_at, event="accepted", detail=_("Notify accepted it."))
     steps = [accepted, *(own or [_nothing(header, who, person)]), *_stops(header)]
     return Explanation(steps=sorted(steps, key=lambda step: step.at))
+
+
+def _ask(signal: Signal, header: Notification, person: Recipient | None) -> list[Step]:
+    answers: list[Any] = signal.send(Notification, header=header, person=person)
+    return [step for _receiver, steps in answers for step in steps]
 
 
 def _skipped(header: Notification, who: str | None) -> Iterator[Step]:

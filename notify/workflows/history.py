@@ -53,7 +53,7 @@ def _lines_for(trigger: Notification, person: Recipient | None) -> list[Line]:
     )
     carriers = Run.objects.filter(pk__in=[run.merged_into_id for run in runs]).defer("data")
     goes_on = {run.id: run for run in present(list(carriers))}
-    lines = []
+    lines: list[Line] = []
     for run in present(runs):
         lines += lines_of(run)
         if run.ended_at and (carrier := goes_on.get(run.merged_into or "")):
