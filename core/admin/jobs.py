@@ -108,7 +108,10 @@ class JobAdmin(ReadOnlyAdmin):
             for button in panel.buttons
             if button.href or may_steer
         ]
-        return super().render_change_form(request, context, *args, **kwargs)
+        response = super().render_change_form(request, context, *args, **kwargs)
+        if "HX-Request" in request.headers and not panel.is_live:
+            response["HX-Refresh"] = "true"  # The fields below the panel have changed too.
+        return response
 
     def require_add_permission(self, request: HttpRequest) -> None:
         if not self.has_add_permission(request):

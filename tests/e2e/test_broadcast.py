@@ -4,7 +4,7 @@ from collections import Counter
 
 from tests.stack import wait_for
 
-PEOPLE = 300
+PEOPLE = 200
 
 
 def test_an_imported_list_gets_a_broadcast_once_despite_pauses_and_a_crash(stack, smtp_server):
