@@ -30,7 +30,9 @@ def test_an_editor_imports_a_list_and_broadcasts_to_it(app, page, live_server, m
     run_slice(Import.objects.get().pk)
     expect(panel).to_contain_text("'not an address'")
     finished = Import.objects.get().finished_at
-    expect(page.locator("#import_form")).to_contain_text(f"Finished {finished:%F}", use_inner_text=True)
+    expect(page.locator("#import_form")).to_contain_text(
+        f"Finished {finished:%F}", use_inner_text=True
+    )
 
     page.goto(f"{live_server.url}/admin/broadcasts/broadcast/add/")
     page.select_option("#id_scope", "topic")
