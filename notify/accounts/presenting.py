@@ -6,9 +6,11 @@ from typing import Any
 
 from channels.models import Account
 from channels.registry import UnknownProvider, provider_class, provider_names
+from core.errors import PageTokenInvalid
 from core.models import App
+from core.paging import Page
 from core.vocabulary import OUTSIDE_CHANNELS
-from notify.accounts.schemas import AccountOut, ProviderOut
+from notify.accounts.schemas import AccountOut, ProviderOut, ProviderQuery
 from outbox.operating.health import health_of
 
 
@@ -50,3 +52,17 @@ def providers() -> list[ProviderOut]:
         for code in provider_names()
         for kind in [provider_class(code)]
     ]
+
+
+def page_of_providers(query: ProviderQuery) -> Page[ProviderOut]:
+    """A page's token is the code of its first provider."""
+    codes = [provider.code for provider in providers()]
+    if query.page_token and query.page_token not in codes:
+        raise PageTokenInvalid
+    start = codes.index(query.page_token) if query.page_token else 0
+    end = start + query.page_size
+    return Page(
+        items=providers()[start:end],
+        next_page_token=codes[end] if end < len(codes) else None,
+        total=len(codes) if query.include_total else None,
+    )

@@ -5,7 +5,7 @@ from pydantic import Field
 from channels.vocabulary import OnUnknown
 from core.addresses import WebUrl
 from core.content import ProviderTemplate
-from core.paging import PageQuery
+from core.paging import MAX_PAGE_SIZE, PageQuery
 from core.schemas import BlankAsNull, Code, Input, JsonObject, Output
 from core.vocabulary import Channel
 from outbox.operating.health import Health
@@ -81,6 +81,5 @@ class ProviderOut(Output):
     config_schema: JsonObject
 
 
-class Providers(Output):
-    items: list[ProviderOut]
-    next_page_token: None = None
+class ProviderQuery(PageQuery):
+    page_size: int = Field(MAX_PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)  # A caller wants them all.

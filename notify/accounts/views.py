@@ -5,13 +5,14 @@ from core.api.views import ApiView, operation
 from core.paging import Page, paginate
 from core.vocabulary import Scope
 from notify.accounts import actions
-from notify.accounts.presenting import present, providers
+from notify.accounts.presenting import page_of_providers, present
 from notify.accounts.schemas import (
     AccountChange,
     AccountIn,
     AccountOut,
     AccountQuery,
-    Providers,
+    ProviderOut,
+    ProviderQuery,
     Trial,
     TrialResult,
 )
@@ -56,6 +57,6 @@ class AccountTest(ApiView):
 
 class ProviderList(ApiView):
     @operation(Scope.READ)
-    def get(self) -> Providers:
+    def get(self, query: ProviderQuery) -> Page[ProviderOut]:
         """List every provider, with the JSON Schema of its config."""
-        return Providers(items=providers())
+        return page_of_providers(query)

@@ -146,6 +146,17 @@ def test_a_signed_token_opens_one_inbox_until_it_expires(open_client, client_app
         inbox(ttl_seconds=-5)
 
 
+def test_an_event_is_published_once(open_client, client_class, client_app):
+    notify = open_client(client_class, client_app.url, client_app.api_key)
+    id, type = uuid4(), f"order.paid.{uuid4().hex}"
+
+    for _ in range(2):
+        notify.publish_event(type, {"order": 17}, id=id, source="shop")
+
+    (event,) = notify.paginate("/events", type=type)
+    assert (event["id"], event["source"], event["data"]) == (str(id), "shop", {"order": 17})
+
+
 def test_a_download_is_text(open_client, client_app):
     notify = open_client(Notify, f"{client_app.url}/api/v1/", client_app.api_key)
 

@@ -56,3 +56,13 @@ def test_suppressions_are_imported_with_the_manage_scope(api, api_for, app, uplo
     api.headers = api_for(app, [scope]).headers
 
     upload("email\nada@example.com\n", kind="suppressions", expect=status)
+
+
+def test_providers_are_paged_as_any_list_but_come_whole_by_default(api):
+    whole = api.get("/providers", include_total="true", expect=200)
+    first = api.get("/providers", page_size=whole["total"] - 1, expect=200)
+    last = api.get("/providers", page_token=first["next_page_token"], expect=200)
+
+    assert first["items"] + last["items"] == whole["items"]
+    assert (len(last["items"]), last["next_page_token"]) == (1, None)
+    assert api.get("/providers", page_token="?", expect=400)["code"] == "PAGE_TOKEN_INVALID"

@@ -106,6 +106,7 @@ class Memory:
             "content": None if body.get("sensitive") else body.get("content"),
             "template": body.get("template"),
             "template_version": None,
+            "workflow": body.get("workflow"),
             "data": None if body.get("sensitive") else body.get("data"),
             "counts": {"inbox": 0, "read": 0},
             "skipped": [],

@@ -127,6 +127,7 @@ class Notification(TypedDict):
     content: dict[str, Any] | None
     template: str | None
     template_version: int | None
+    workflow: str | None
     data: dict[str, Any] | None
     counts: dict[str, int]
     skipped: list[Skipped]
