@@ -116,7 +116,9 @@ class Migration(migrations.Migration):
                 (
                     "token_secret",
                     core.encryption.EncryptedField(
-                        default=core.models.app.new_secret, editable=False
+                        default=core.models.app.new_secret,
+                        editable=False,
+                        verbose_name="token secret",
                     ),
                 ),
                 ("old_token_secret", core.encryption.EncryptedField(editable=False, null=True)),
@@ -644,6 +646,7 @@ class Migration(migrations.Migration):
                         null=True,
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         to="core.app",
+                        verbose_name="app",
                     ),
                 ),
             ],

@@ -63,7 +63,7 @@ class App(Audited):
         models.CharField(), verbose_name=_("profile attributes"), default=list, blank=True
     )
     retention = models.JSONField(_("retention"), default=dict, blank=True)
-    token_secret = EncryptedField(default=new_secret, editable=False)
+    token_secret = EncryptedField(_("token secret"), default=new_secret, editable=False)
     old_token_secret = EncryptedField(null=True, editable=False)
     old_token_secret_expires_at = models.DateTimeField(null=True, editable=False)
     # Never rotated: stored hashes, such as those of suppressed addresses, must keep matching.

@@ -28,7 +28,12 @@ class AuditRecord(models.Model):
     """One change. A trigger refuses updates and deletes."""
 
     app = models.ForeignKey(
-        "core.App", models.DO_NOTHING, null=True, db_constraint=False, db_index=False
+        "core.App",
+        models.DO_NOTHING,
+        verbose_name=_("app"),
+        null=True,
+        db_constraint=False,
+        db_index=False,
     )
     actor = models.TextField(_("who"))
     action = models.TextField(_("action"))

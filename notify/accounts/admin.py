@@ -96,7 +96,7 @@ class AccountAdmin(AppScopedAdmin):
         provider = _provider(request, obj)
         sections = [
             (None, ["app", "code", "channel"]),
-            (provider.title if provider else obj.provider, own),
+            (gettext(provider.title) if provider else obj.provider, own),
             (_("Delivery"), DELIVERY_FIELDS),
         ]
         return [(title, {"fields": fields}) for title, fields in sections if fields]

@@ -20,7 +20,8 @@ from notify.accounts.schemas import AccountChange, AccountIn, ProviderOut
 
 PREFIX = "config_"
 SPELLINGS = {
-    word.lower(): word for word in ("AES", "API", "DKIM", "gRPC", "ID", "SID", "URL", "VAPID")
+    word.lower(): word
+    for word in ("AES", "API", "DKIM", "gRPC", "ID", "SID", "TLS", "URL", "VAPID")
 }
 OPTIONS = ("enabled", "rank", "concurrency", "on_unknown", "forward_url")
 

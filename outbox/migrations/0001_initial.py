@@ -131,7 +131,8 @@ class Migration(migrations.Migration):
                             ("push", "Push"),
                             ("chat", "Chat"),
                             ("webhook", "Webhook"),
-                        ]
+                        ],
+                        verbose_name="channel",
                     ),
                 ),
                 ("address", models.TextField(db_default="")),
@@ -238,6 +239,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="core.app",
+                        verbose_name="app",
                     ),
                 ),
                 (

@@ -48,7 +48,7 @@ class Lane(models.Model):
 class Entry(models.Model):
     """One message to one address on one channel, or one outgoing event."""
 
-    app = models.ForeignKey("core.App", related_name="+", **UNCHECKED)
+    app = models.ForeignKey("core.App", verbose_name=_("app"), related_name="+", **UNCHECKED)
     lane = models.ForeignKey(Lane, related_name="+", **UNCHECKED)
     kind = models.TextField(choices=Kind, db_default=Kind.MESSAGE)
     # An event has neither a notification nor a snapshot: `type` names it and `values` is its data.
@@ -57,7 +57,7 @@ class Entry(models.Model):
     )
     snapshot = models.ForeignKey("core.Snapshot", null=True, related_name="+", **UNCHECKED)
     recipient = models.ForeignKey("core.Recipient", null=True, related_name="+", **UNCHECKED)
-    channel = models.TextField(choices=Channel)
+    channel = models.TextField(_("channel"), choices=Channel)
     # The pinned account, else the one that claimed it last.
     account = models.ForeignKey("channels.Account", null=True, related_name="+", **UNCHECKED)
     address = models.TextField(db_default="")

@@ -75,7 +75,7 @@ class IntervalAdmin(InstallationAdmin):
 
 @admin.register(CrontabSchedule)
 class CrontabAdmin(InstallationAdmin):
-    list_display = ["__str__", "human_readable"]
+    pass
 
 
 def _switch(tasks: QuerySet[PeriodicTask], *, enabled: bool) -> None:
