@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from core.errors import NotifyError, Unavailable
+from core.errors import NotifyError, TemplateRenderError, Unavailable
 from core.models import App, Recipient
 from core.sql import Queries
 from core.vocabulary import Durability
@@ -16,6 +16,7 @@ from notify.recipients.saving import find_recipients, save_recipients
 from notify.sending.dispatching import dispatch
 from notify.sending.drafts import Draft, draft, ids_named_in
 from notify.sending.duplicates import EventKeys, Original, notification_id
+from notify.sending.rehearsal import can_share, find_doubtful
 from notify.sending.requests import SendRequest
 from notify.sending.storing import store
 from notify.workflows.starting import NewRun, start_runs, store_triggers
@@ -80,10 +81,16 @@ def _draft_all(
     app: App, requests: Sequence[SendRequest], known: dict[str, Recipient]
 ) -> list[Draft | NotifyError]:
     results: list[Draft | NotifyError] = []
+    shared: list[Draft] = []
     people = dict(known)  # A later send may name someone whom an earlier one creates.
     for request in requests:
         try:
             send = draft(app, request, people)
+            # Whether a send that changes people is refused decides what later ones know of them.
+            if len(requests) > 1 and not send.people and can_share(request):
+                shared.append(send)
+            else:
+                send.check_shown()
         except Unavailable:
             raise  # No fault of this request's: the caller should repeat them all.
         except NotifyError as error:
@@ -91,7 +98,16 @@ def _draft_all(
         else:
             people |= send.people
             results.append(send)
-    return results
+    refusals = {id(send): _refusal_of(send) for send in find_doubtful(shared)}
+    return [refusals.get(id(each)) or each for each in results] if refusals else results
+
+
+def _refusal_of(send: Draft) -> TemplateRenderError | None:
+    try:
+        send.check_shown()
+    except TemplateRenderError as error:
+        return error
+    return None
 
 
 def _write(

@@ -1,13 +1,13 @@
 """One send, checked and addressed, before anything of it is written."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from channels.accounts import accounts_of, sender_for
 from core.content import Destination
 from core.errors import Invalid
-from core.models import App, Recipient
+from core.models import App, Recipient, Snapshot
 from core.rendering import freeze_values
 from core.search_terms import for_one_reader
 from core.vocabulary import Channel
@@ -22,7 +22,7 @@ from notify.sending.requests import (
     SendRequest,
 )
 from notify.sending.routing import Addressee, Plan
-from notify.sending.wording import Wording
+from notify.sending.wording import Values, Wording
 
 UNKNOWN, INACTIVE, DUPLICATE = "unknown", "inactive", "duplicate"
 
@@ -48,6 +48,13 @@ class Draft:
     @property
     def addressees(self) -> list[Addressee]:
         return [target.addressee for target in self.targets.values()]
+
+    def uses(self) -> Iterator[tuple[Snapshot, Values, list[str]]]:
+        """For each addressee: what is rendered, with which values, and for which channels."""
+        return ((to.snapshot, to.values, _channels(self.plan, to)) for to in self.addressees)
+
+    def check_shown(self) -> None:
+        self.wording.check_shown(self.uses())
 
     def skip(self, name: str, reason: str) -> None:
         self.plan.header.skipped.append({"recipient": name, "reason": reason})
@@ -79,7 +86,7 @@ def ids_named_in(request: SendRequest) -> Iterable[str]:
 
 
 def draft(app: App, request: SendRequest, known: Mapping[str, Recipient]) -> Draft:
-    """`known` holds the stored recipients among `ids_named_in(request)`."""
+    """`known` holds the stored recipients among `ids_named_in(request)`. Nothing is rendered."""
     send = Draft(request, *compose(app, request))
     people = _add_people(send, known)
     taken = {address.lower() for p in people.values() for address in (p.email, p.phone) if address}
@@ -96,9 +103,6 @@ def draft(app: App, request: SendRequest, known: Mapping[str, Recipient]) -> Dra
     if not send.targets:
         send.wording.check_data()
         send.wording.snapshot_for(request.locale)
-    send.wording.check_shown(
-        (a.snapshot, a.values, _channels(send.plan, a)) for a in send.addressees
-    )
     return send
 
 

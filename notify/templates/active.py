@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import F
 
 from core.errors import TemplateNotFound, TemplateRenderError
+from core.instances import unsaved
 from core.models import App, Snapshot
 from core.revision import per_revision
 from notify.templates.models import Definition, Layout, TemplateVersion
@@ -65,7 +66,8 @@ class ActiveTemplate:
         overrides: Mapping[str, Any] | None = None,
     ) -> Snapshot:
         """Unsaved, and without its notification. `locale` is one that `pick_locale` gave."""
-        return Snapshot(
+        return unsaved(
+            Snapshot,
             locale=locale,
             is_template=True,
             content=self.locales[locale],

@@ -5,8 +5,10 @@ import threading
 import pytest
 from django.db import connection
 from django.db.models.functions import Now
+from django.test.utils import CaptureQueriesContext
 
 from core.models import Notification
+from core.rendering import helper
 from notify.events.incoming.decoding import Arrival
 from notify.events.incoming.taking import Novelty, take
 from notify.events.models import Event
@@ -253,8 +255,6 @@ def test_two_consumers_with_the_same_events_notify_once(app, paid, make_rule, ti
 
 
 def test_a_batch_costs_the_same_queries_as_one_event(app, paid, make_rule):
-    from django.test.utils import CaptureQueriesContext
-
     make_rule("create", action="upsert_recipient", fields={"name": "data.user"})
     make_rule()
     app.refresh_from_db()
@@ -288,3 +288,21 @@ def test_scopes(app, api_for):
     sender.get("/events", expect=403)
     sender.post("/events/1/replay", expect=403)
     manager.post("/events/1/replay", expect=200)
+
+
+def test_a_batch_is_rendered_together_and_a_gap_fails_only_its_event(
+    app, make_template, make_rule, titles, monkeypatch
+):
+    make_template("paid", {"title": "{{ recipient.name }}: {{ order }}"}, channels=["in_app"])
+    make_rule()
+    app.refresh_from_db()
+    real, jobs = helper.run, []
+    monkeypatch.setattr(helper, "run", lambda job, *a, **k: jobs.append(job) or real(job, *a, **k))
+    whole = [arrival(n, user="ada", order=n, recipient={}) for n in range(1, 30)]
+
+    take(app, [*whole, arrival(30, user="ada")])
+
+    assert jobs.count("render") == 2
+    failed = Event.objects.get(status="failed")
+    assert (failed.event_id, failed.error) == ("e30", "title, line 1: `order` is undefined")
+    assert titles() == [f"Ada: {n}" for n in range(1, 30)]
