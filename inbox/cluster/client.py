@@ -45,7 +45,7 @@ DEFINITION = {
 
 
 class ClusterError(Exception):
-    """The cluster did not do what was asked. The message quotes no document and no login."""
+    """The index cannot be read or written now. The message quotes no document and no login."""
 
 
 class Document(NamedTuple):
@@ -149,17 +149,13 @@ def _cluster() -> Iterator[Any]:
         yield _connect(settings.NOTIFY.search_url, settings.NOTIFY.search_ca)
     except library.ConnectionError as error:
         cause = type(error.info).__name__
-        raise ClusterError(
-            f"Cannot reach the search cluster (NOTIFY_SEARCH_URL): {cause}"
-        ) from None
+        raise ClusterError(f"Cannot reach the search cluster ({cause})") from None
     except library.TransportError as error:
         # Its own errors are single words; a proxy's are whole pages.
-        word = error.error if re.fullmatch(r"\w+", str(error.error)) else ""
-        raise ClusterError(
-            f"The search cluster answered {error.status_code} {word}".strip()
-        ) from None
+        word = f" {error.error}" if re.fullmatch(r"\w+", str(error.error)) else ""
+        raise ClusterError(f"The search cluster answered {error.status_code}{word}") from None
     except (library.OpenSearchException, LookupError, TypeError, AttributeError):
-        raise ClusterError("What answers at NOTIFY_SEARCH_URL is no search cluster.") from None
+        raise ClusterError("What answers at NOTIFY_SEARCH_URL is no search cluster") from None
 
 
 @cache

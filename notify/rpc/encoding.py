@@ -1,6 +1,6 @@
 """Writes what an action returned into a protobuf message."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
@@ -10,7 +10,10 @@ from pydantic_core import to_jsonable_python
 from notify.rpc.decoding import is_map
 
 # A template's content is stored as it was given, where an id may be a number and a badge a text.
-_SCALARS: dict[int, type] = {FieldDescriptor.TYPE_STRING: str, FieldDescriptor.TYPE_INT32: int}
+_SCALARS: dict[int, Callable[[Any], Any]] = {
+    FieldDescriptor.TYPE_STRING: str,
+    FieldDescriptor.TYPE_INT32: lambda number: int(float(number)),
+}
 
 
 def encode(kind: type[Message], result: Any) -> bytes:

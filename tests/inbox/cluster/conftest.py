@@ -5,6 +5,11 @@ from inbox.cluster import finding
 
 
 @pytest.fixture
+def ada(make_recipient):
+    return make_recipient("ada", name="Ada", email="ada@example.com")
+
+
+@pytest.fixture
 def use_cluster(configure, monkeypatch):
     """As if the process had started with NOTIFY_SEARCH_URL."""
 

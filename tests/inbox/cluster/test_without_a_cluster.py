@@ -1,15 +1,18 @@
 """With no cluster set, or none that answers."""
 
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import trustme
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from config import environment
 from config.launcher.ports import free_port
 from config.schedule import beat_schedule
-from inbox.cluster import watching
+from inbox.cluster import client, watching
 from inbox.cluster.models import Change, SearchIndex
 from inbox.cluster.tasks import index_snapshots
 
@@ -20,8 +23,8 @@ def closed_port(use_cluster):
 
 
 @pytest.fixture
-def impostor(use_cluster, db):
-    """A server that gives every search one answer, and counts them."""
+def impostor(use_cluster, db, tmp_path, monkeypatch):
+    """A TLS server that gives every search one answer, and keeps the logins that it saw."""
 
     class Handler(BaseHTTPRequestHandler):
         logins = []
@@ -32,13 +35,20 @@ def impostor(use_cluster, db):
             status, kind, body = self.answer
             self.send_response(status)
             self.send_header("Content-Type", kind)
+            self.send_header("Content-Length", len(body))
             self.end_headers()
             self.wfile.write(body)
 
+    monkeypatch.setattr(client, "SEARCH_TIMEOUT_SECONDS", 30)
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     SearchIndex.objects.create(live="notify-0")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        use_cluster(f"http://a:b%40c@127.0.0.1:{server.server_port}")
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"https://a:b%40c@127.0.0.1:{server.server_port}"
+        use_cluster(url, search_ca=tmp_path / "ca.pem")
         yield Handler
         server.shutdown()
 
@@ -102,6 +112,27 @@ def test_a_wrong_answer_leaves_search_to_postgresql_for_a_while(impostor, answer
 
     assert found("hello") == found("hello") == ["Hello"]
     assert impostor.logins == ["Basic YTpiQGM="]
+
+
+def test_the_login_goes_to_no_server_of_an_unknown_authority(impostor, configure):
+    configure(search_ca=None)
+
+    with pytest.raises(client.ClusterError, match="SSLError"):
+        client.notifications_matching([], 1)
+    assert impostor.logins == []
+
+
+def test_the_watch_gives_way_to_a_long_transaction(db):
+    other = connection.get_new_connection(connection.get_connection_params())
+    try:
+        with other.transaction():
+            other.execute("LOCK core_snapshot IN ROW EXCLUSIVE MODE")
+            with pytest.raises(client.ClusterError, match="A long transaction"):
+                watching.start()
+    finally:
+        connection.pool.putconn(other)
+
+    assert watching.start()
 
 
 def test_only_the_installations_operator_rebuilds_in_the_admin(

@@ -39,7 +39,7 @@ def test_rendering_is_for_a_person_a_locale_or_a_channel(rpc, ada):
 
 
 def test_a_template_that_rest_took_in_a_looser_form_is_readable(rpc, make_template):
-    overrides = {"sms": {"provider_template": {"id": 7}}, "push": {"badge": "3"}, "email": None}
+    overrides = {"sms": {"provider_template": {"id": 7}}, "push": {"badge": "3.0"}, "email": None}
     make_template("loose", {"title": "Hi", "summary": None, "overrides": overrides})
 
     assert rpc.GetTemplate(code="loose")["locales"]["en"] == {
