@@ -1,6 +1,7 @@
 import pytest
 from django.db import OperationalError, connection
 
+from config.launcher.ports import is_listening
 from config.queues import ALL_QUEUES
 from core import health, heartbeats
 
@@ -29,12 +30,14 @@ def test_a_silent_worker_or_beat_degrades(client, redis_client, silent, check):
     assert [name for name, status in statuses(response).items() if status != "ok"] == [check]
 
 
-def test_redis_being_down_only_degrades(client, redis_server):
+def test_redis_being_down_only_degrades(client, redis_server, redis_client):
     redis_server.stop()
     try:
         response = client.get("/readyz")
     finally:
         redis_server.start()
+        port = redis_client.get_connection_kwargs()["port"]
+        redis_server.wait_until(lambda: is_listening("127.0.0.1", port))
 
     assert (response.status_code, statuses(response)["redis"]) == (200, "degraded")
 
