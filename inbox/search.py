@@ -10,7 +10,6 @@ from django.contrib.postgres.search import SearchVectorField
 from django.db.models import (
     BooleanField,
     Case,
-    Expression,
     Func,
     OuterRef,
     Subquery,
@@ -59,7 +58,7 @@ def narrow(rows: MessageQuerySet, owner: Recipient, text: str) -> MessageQuerySe
     return rows.filter(pk__in=found)
 
 
-def _is_hit(query: str) -> Expression:
+def _is_hit(query: str) -> Subquery:
     """`search_index` in queries.sql asks the same question of the indexes."""
     # Subqueries, since with a join PostgreSQL may test the whole inbox before it takes a page.
     shown = Coalesce(OuterRef("edited_snapshot"), OuterRef(OuterRef("snapshot")))
