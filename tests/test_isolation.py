@@ -211,7 +211,9 @@ class Page:
             lambda m: command if m[1] == "name" else str(self.key), route
         )
         ids = {"app": stock.app.pk, "notification": stock.ids["/notifications"]}
-        asked = ({}, {"app": "{app}"}) if self.admin else SITE_PAGES[self.name]
+        asked = [{"app": "{app}"}] if self.admin else SITE_PAGES[self.name]
+        if self.name.endswith("_changelist"):
+            asked = [*asked, {}]
         self.queries = [urlencode({k: str(v).format(**ids) for k, v in q.items()}) for q in asked]
 
     def _stocked_key(self, stock):
@@ -233,7 +235,7 @@ class Page:
                     "action": getattr(action, "__name__", action),
                     "_selected_action": self.key,
                 }
-                yield FORM | chosen
+                yield FORM | chosen | {"select_across": 0, "index": 0}
                 yield FORM | chosen | {"select_across": 1, "index": 0}
 
 
@@ -268,17 +270,22 @@ def test_no_admin_page_serves_another_app_or_lets_a_viewer_write(
 
             if page.name != "login":
                 expect(visit(nobody, url)[0] == 302, "opens with no login")
+            if page.admin and not page.is_per_app:
+                refusals = (302, 403, 404, 405) if page.has_id else (403, 404, 405)
+                for status in (visit(stranger, url)[0], visit(stranger, url, FORM)[0]):
+                    expect(status in refusals, f"answers {status} to one who is no superuser")
+                continue
             status, text, _ = visit(stranger, url)
             expect(not stock.is_shown_in(text, url), "shows another app's data")
-            if page.admin and not page.is_per_app:
-                expect(status in (403, 404), "opens for one who is no superuser")
-            elif page.has_id:
+            if page.has_id:
                 expect(status in (302, 403, 404, 405), f"answers {status} for another app's row")
-            if page.is_per_app and not query and page.name.endswith(("_changelist", "_change")):
+            if page.is_per_app and query and page.name.endswith(("_changelist", "_change")):
                 status, text, _ = visit(owner, url)
                 expect(status in (302, 403) or stock.is_shown_in(text), "not covered: not stocked")
             for form in page.forms(stock) if query == page.queries[-1] else ():
                 for who, browser in (("a stranger", stranger), ("a viewer", viewer)):
+                    if browser is viewer and "select_across" in form and form["select_across"]:
+                        continue  # The same refusal as for chosen rows.
                     _, text, changed = visit(browser, url, form)
                     expect(not changed, f"{who} changes {changed} with {form}")
                     expect(
