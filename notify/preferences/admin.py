@@ -83,7 +83,8 @@ class TopicAdmin(CodedAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, ...]:
         # Django would list each of a million subscribers.
-        return [_("%(topic)s, with its subscribers") % {"topic": t} for t in objs], {}, set(), []
+        names = [_("%(topic)s, with its subscribers") % {"topic": topic} for topic in objs]
+        return names, {self.opts.verbose_name_plural: len(objs)}, set(), []
 
 
 @admin.register(TopicMember)

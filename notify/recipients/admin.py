@@ -122,7 +122,8 @@ class RecipientAdmin(AppScopedAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, ...]:
         text = _("%(id)s, with their addresses, preferences and messages")
-        return [text % {"id": person} for person in objs], {}, set(), []
+        counts = {self.opts.verbose_name_plural: len(objs)}
+        return [text % {"id": person} for person in objs], counts, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Recipient) -> None:
         erase(obj.app, obj)

@@ -25,7 +25,8 @@ class PauseForm(forms.ModelForm):
             channels = ((channel.value, channel.label) for channel in OUTSIDE_CHANNELS)
             fields["channel"].choices = [("", _("Every channel")), *channels]
             fields["account"].empty_label = _("Every account")
-            fields["account"].queryset = fields["account"].queryset.select_related("app")
+            accounts = fields["account"].queryset.filter(for_events=False)
+            fields["account"].queryset = accounts.select_related("app")
             fields["account"].label_from_instance = lambda account: f"{account} ({account.app})"
 
     def clean(self) -> dict[str, Any]:

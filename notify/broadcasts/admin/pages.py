@@ -191,14 +191,15 @@ def _preview(result: DryRunOut) -> dict[str, Any]:
         "result": result,
         "tables": [Table("", [_("channel"), _("would reach"), _("would not reach")], rows)],
         "samples": [
-            (Channel(channel).label, content, _frame(content)) for channel, content in shown.items()
+            (Channel(channel).label, content, _frame(channel, content))
+            for channel, content in shown.items()
         ],
     }
 
 
-def _frame(content: Any) -> str:
+def _frame(channel: str, content: Any) -> str:
     html = dict(content).get("html")
-    return sandboxed(html) if html else ""
+    return sandboxed(html) if html and channel == Channel.EMAIL else ""
 
 
 def _note(job: Broadcast, out: BroadcastOut) -> str:
