@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from core.errors import Invalid
@@ -33,7 +32,7 @@ def decode(kind: type[Message], raw: bytes) -> Fields:
     return fields
 
 
-def is_map(field: FieldDescriptor) -> bool:
+def is_map(field: Any) -> bool:
     return bool(field.message_type and field.message_type.GetOptions().map_entry)
 
 
