@@ -2,10 +2,14 @@
 
 import json
 import logging
+import os
+import subprocess
+import sys
 import uuid
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
+from config.launcher.roles import child_environment
 from tests.stack import wait_for
 
 PARTITIONS = 4  # What the mock gives a topic that it makes on first use.
@@ -74,3 +78,29 @@ class MockKafka:
     def _client(self, group):
         options = {"group.id": group, "enable.auto.commit": False, "fetch.wait.max.ms": 50}
         return Consumer({"bootstrap.servers": self.brokers, "logger": SILENT, **options})
+
+
+class KafkaApart(MockKafka):
+    """In a process of its own, which a test may freeze."""
+
+    HOST = (
+        "from tests.kafka import MockKafka\n"
+        "with MockKafka() as kafka: print(kafka.brokers, flush=True); input()"
+    )
+
+    def __enter__(self):
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", self.HOST],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=child_environment(os.environ),
+        )
+        self.brokers = self.process.stdout.readline().strip()
+        self._host = Producer({"bootstrap.servers": self.brokers, "logger": SILENT})
+        return self
+
+    def __exit__(self, *_):
+        del self._host
+        with self.process:
+            self.process.kill()

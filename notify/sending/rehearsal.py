@@ -32,7 +32,7 @@ def find_doubtful(drafts: Iterable[Draft]) -> list[Draft]:
                 blanks[key].data = {}
             for channel in channels:
                 uses[key, channel].append((send, {**data, **(values or {})}))
-    doubtful = {}
+    doubtful: dict[int, Draft] = {}
     for (key, channel), each in uses.items():
         failures = find_failures(blanks[key], channel, [values for _, values in each])
         doubtful |= {id(s): s for (s, _), failure in zip(each, failures, strict=True) if failure}

@@ -56,7 +56,7 @@ class RuleForm(ActionForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         more = dict(self.instance.definition)
-        self.initial |= {name: more.pop(name, None) for name in WITH_OWN_FIELDS}
+        self.initial.update({name: more.pop(name, None) for name in WITH_OWN_FIELDS})
         self.initial["more"] = more or None
 
     def put(self, app: App, fields: dict[str, Any]) -> Rule:

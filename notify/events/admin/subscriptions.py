@@ -42,7 +42,7 @@ class SubscriptionForm(ActionForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk:
-            self.initial |= {"url": self.instance.url, "kafka_topic": self.instance.kafka_topic}
+            self.initial.update(url=self.instance.url, kafka_topic=self.instance.kafka_topic)
 
     def put(self, app: App, fields: dict[str, Any]) -> Subscription:
         write = actions.put_subscription if self.instance.pk else actions.create_subscription

@@ -130,7 +130,7 @@ def _keep(step: Step, path: Path, value: Any) -> None:
 
 def _context(event: Event) -> dict[str, Any]:
     own = {"id": event.event_id, "source": event.source, "type": event.type, "data": event.data}
-    return event.attributes | own
+    return {**event.attributes, **own}
 
 
 def _expressions(definition: dict[str, Any]) -> Iterator[tuple[Path, str]]:

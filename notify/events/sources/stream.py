@@ -45,7 +45,7 @@ class Stream:
         """`added_at` has the topics and patterns to read, each with the time when it was added."""
         self.settings = (group, start, added_at)
         self.is_broken = False
-        self.is_connected = True
+        self.is_connected = False
         self._group, self._start, self._added_at = group, start, added_at
         self._in_hand: list[Message] = []
         # Where a partition without a committed offset ended when it was assigned.

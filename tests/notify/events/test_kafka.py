@@ -1,5 +1,6 @@
 import base64
 import json
+import signal
 import time
 
 import pytest
@@ -8,6 +9,7 @@ from django.db import OperationalError
 from notify.events.incoming.decoding import from_kafka
 from notify.events.models import Event, TopicGrant
 from notify.events.sources import consumer as consuming
+from tests.kafka import KafkaApart
 from tests.stack import wait_for
 
 TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
@@ -129,3 +131,30 @@ def test_nothing_is_committed_or_lost_while_the_database_is_away(
     assert [committed for _, committed in tries] == [0] * 4
     assert tries[3][0] - tries[0][0] >= 0.25 + 0.5 + 1
     assert (Event.objects.count(), kafka.committed(group, "order.paid")) == (2, 2)
+
+
+def test_a_broker_outage_neither_spins_nor_loses(make_source, consumer, configure, monkeypatch):
+    make_source("order.paid", start="earliest")
+    with KafkaApart() as kafka:
+        configure(kafka_brokers=[kafka.brokers])
+        kafka.send("order.paid", order(1))
+        consumer.until(Event.objects.exists)
+        kafka.send("order.paid", order(2))
+        real, turns = consumer.turn, []
+
+        def turn():
+            turns.append(time.monotonic())
+            if turns[-1] - turns[0] > 4:  # Longer than its session.
+                kafka.process.send_signal(signal.SIGCONT)
+                kafka.send("order.paid", order(3))
+                if Event.objects.count() == 3:
+                    consumer.stop()
+            assert turns[-1] - turns[0] < 90
+            return real()
+
+        monkeypatch.setattr(consumer, "turn", turn)
+        kafka.process.send_signal(signal.SIGSTOP)
+        consumer.run()
+
+    assert sum(at - turns[0] <= 4 for at in turns) <= 4 / consuming.IDLE_SECONDS + 5
+    assert sorted(Event.objects.values_list("event_id", flat=True)) == ["e1", "e2", "e3"]
