@@ -62,7 +62,7 @@ class OperationSchema(AutoSchema):
         example = _examples_beside(inspect.unwrap(handler)).get(f"{method} {route}", {})
         scopes = " or ".join(f"`{scope}`" for scope in declared.scopes)
         summary, _, more = (inspect.getdoc(handler) or "").partition("\n\n")
-        described = {
+        described: dict[str, Any] = {
             "operationId": "_".join([method.lower(), *words]),
             "tags": [re.split("[/:]", route)[1]],
             "summary": " ".join(summary.split()),

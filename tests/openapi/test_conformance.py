@@ -10,6 +10,7 @@ import hypothesis
 import jsonschema
 import pytest
 import schemathesis
+from django.db import connection
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
@@ -58,6 +59,8 @@ def path_to(api, openapi, upload, deliver, configure):
     """The path parameters that name something real."""
     configure(delivery="capture", allowed_networks=[], deliver_only_to=[])
     ids = furnish(api, lambda name: media_of(openapi, name)[1]["example"], upload, deliver)
+    # Delivery set a limit on this transaction, which is idle while requests are generated.
+    connection.cursor().execute("SET LOCAL idle_in_transaction_session_timeout = 0")
 
     def find(operation):
         route = name_of(operation).split()[1]

@@ -155,8 +155,9 @@ def _attachment(attached: Any) -> Attachment:
         data = data.message()
     if isinstance(data, Message):
         data = data.as_bytes()
-    return {
-        "filename": filename or "attachment",
-        "content_type": content_type or "application/octet-stream",
-        "data": data.encode() if isinstance(data, str) else data,
-    }
+    content_type = content_type or "application/octet-stream"
+    if isinstance(data, str):
+        data = data.encode()
+        if content_type.startswith("text/") and "charset" not in content_type.lower():
+            content_type += "; charset=utf-8"
+    return {"filename": filename or "attachment", "content_type": content_type, "data": data}
