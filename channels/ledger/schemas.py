@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, WithJsonSchema, model_validator
 
 from channels.ledger.vocabulary import (
     ID_PATTERN,
@@ -17,7 +17,11 @@ from core.schemas import BlankAsNull, Code, ExternalId, Input, Label, Output, Ti
 MAX_POSTED_EVENTS = 1000
 
 PlatformType = Annotated[str, Field(pattern=TYPE_PATTERN)]
-Identifier = Annotated[str, Field(pattern=ID_PATTERN, coerce_numbers_to_str=True)]
+Identifier = Annotated[
+    str,
+    Field(pattern=ID_PATTERN, coerce_numbers_to_str=True),
+    WithJsonSchema({"type": ["string", "number"], "pattern": ID_PATTERN}),
+]
 
 
 class ChannelEventIn(Input):

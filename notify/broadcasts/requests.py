@@ -6,7 +6,14 @@ from typing import Annotated, Any, Self, TypeVar
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
-from pydantic import AfterValidator, BeforeValidator, Field, NaiveDatetime, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NaiveDatetime,
+    WithJsonSchema,
+    model_validator,
+)
 
 from core.content import Content
 from core.errors import Invalid
@@ -119,7 +126,11 @@ class BroadcastFields(Sendable):
     ] = Field(None, description="For each channel. A bare number is a count a second.")
     local_time: (
         Annotated[
-            NaiveDatetime, BeforeValidator(_refuse_offsets_and_numbers), AfterValidator(_in_range)
+            NaiveDatetime,
+            BeforeValidator(_refuse_offsets_and_numbers),
+            AfterValidator(_in_range),
+            # Not the format `date-time`, which needs an offset.
+            WithJsonSchema({"type": "string", "examples": ["2030-03-20T09:00:00"]}),
         ]
         | None
     ) = None

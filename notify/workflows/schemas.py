@@ -11,7 +11,12 @@ from notify.workflows.steps import Steps
 
 class WorkflowIn(Input):
     code: Code
-    name: Annotated[Label, BeforeValidator(lambda name: "" if name is None else name)] = ""
+    name: Annotated[
+        Label,
+        BeforeValidator(
+            lambda name: "" if name is None else name, json_schema_input_type=Label | None
+        ),
+    ] = ""
     status: WorkflowStatus = WorkflowStatus.ACTIVE
     steps: Steps
 

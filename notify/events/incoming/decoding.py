@@ -31,9 +31,12 @@ class EventIn(Input):
     id: ExternalId
     type: Name
     source: Name = DEFAULT_SOURCE
-    data: Annotated[Data, BeforeValidator(lambda data: {} if data is None else data)] = Field(
-        default_factory=dict
-    )
+    data: Annotated[
+        Data,
+        BeforeValidator(
+            lambda data: {} if data is None else data, json_schema_input_type=Data | None
+        ),
+    ] = Field(default_factory=dict)
     specversion: Literal["1.0"] | None = None
     subject: ExternalId | None = None
     time: Name | None = None

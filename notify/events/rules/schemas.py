@@ -50,7 +50,7 @@ def _check_audience(given: JsonObject) -> JsonObject:
 Expression = Annotated[
     str,
     Field(min_length=1),
-    BeforeValidator(_constant_as_text, json_schema_input_type=str),
+    BeforeValidator(_constant_as_text, json_schema_input_type=str | float | bool),
     AfterValidator(check_expression),
 ]
 Key = Annotated[str, Field(min_length=1, max_length=255)]
