@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from django import forms
-from django.forms.fields import InvalidJSONInput  # type: ignore[attr-defined]
+from django.forms.fields import InvalidJSONInput
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 

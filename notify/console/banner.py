@@ -11,7 +11,7 @@ from core.vocabulary import Delivery
 
 def capture_for(request: HttpRequest) -> dict[str, Any]:
     return {
-        "is_everywhere": settings.NOTIFY.delivery == Delivery.CAPTURE,
+        "is_everywhere": settings.NOTIFY.delivery == "capture",
         "apps": apps_for(request).filter(delivery=Delivery.CAPTURE).values_list("code", flat=True),
         "exceptions": settings.NOTIFY.deliver_only_to,
     }
