@@ -26,6 +26,7 @@ app.conf.update(
     broker_connection_timeout=environment.broker_connect_timeout_seconds,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    imports=["config.ticks"],
     task_queues=[Queue(name) for name in ALL_QUEUES],
     task_default_queue=CONTROL_QUEUE,
     # A tick that asks for its own next slice stays on its queue.

@@ -12,23 +12,15 @@ HOUR = 3600
 def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
     ticks: list[tuple[str, float, str]] = [
         # Task, seconds between runs, queue.
-        ("outbox.tasks.scan", 1, CONTROL_QUEUE),
+        ("config.ticks.every_second", 1, CONTROL_QUEUE),
+        ("config.ticks.every_five_seconds", 5, CONTROL_QUEUE),
         ("outbox.tasks.tidy", 15, BULK_QUEUE),
         ("core.tasks.forget_old_keys", HOUR, BULK_QUEUE),
         ("notify.recipients.tasks.finish_erasures", MINUTE, BULK_QUEUE),
         ("notify.retention.tasks.sweep", MINUTE, BULK_QUEUE),
         ("channels.tasks.forget_old_captures", HOUR, BULK_QUEUE),
-        (
-            "notify.broadcasts.tasks.wake_due_broadcasts",
-            environment.broadcast_interval_seconds,
-            CONTROL_QUEUE,
-        ),
-        ("notify.workflows.tasks.wake_due_runs", 1, CONTROL_QUEUE),
-        ("notify.events.tasks.retry_failed_events", 2, BULK_QUEUE),
-        ("notify.imports.tasks.wake_due_imports", 5, CONTROL_QUEUE),
+        ("notify.events.tasks.retry_failed_events", 5, BULK_QUEUE),
         ("notify.imports.tasks.forget_old_imports", HOUR, BULK_QUEUE),
-        ("outbox.tasks.retry_unmatched_receipts", 2, CONTROL_QUEUE),
-        ("outbox.tasks.fold_tallies", 5, CONTROL_QUEUE),
         ("outbox.tasks.forget_old_minutes", HOUR, BULK_QUEUE),
         (
             "channels.ledger.tasks.sweep_channel_events",
@@ -37,6 +29,8 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
             BULK_QUEUE,
         ),
     ]
+    if (interval := environment.broadcast_interval_seconds) != 1:
+        ticks.append(("notify.broadcasts.tasks.wake_due_broadcasts", interval, CONTROL_QUEUE))
     if environment.alert_to:
         ticks.append(("notify.monitoring.tasks.alert_operators", 10, CONTROL_QUEUE))
     if environment.search_url:

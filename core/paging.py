@@ -1,7 +1,7 @@
 """Lists, newest first, by keyset."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from django.core import signing
 from django.db.models import Field as Column
@@ -70,9 +70,8 @@ def paginate(
     token = None
     if len(found) > len(page):
         token = signer.sign_object([str(getattr(page[-1], key)) for key in keys])
-    items = (
-        [present.model_validate(r) for r in page] if isinstance(present, type) else present(page)
-    )
+    schema = cast(type[Output], present)
+    items = map(schema.model_validate, page) if isinstance(present, type) else present(page)
     return Page(items=list(items), next_page_token=token, total=total)
 
 

@@ -21,7 +21,7 @@ def read_json(raw: bytes) -> Any:
 
 def _is_too_deep(value: Any) -> bool:
     """Level by level, which is several times cheaper than the walk that names the place."""
-    level = [[value]]
+    level: list[Any] = [[value]]
     for _ in range(MAX_DEPTH + 1):
         inner = (each.values() if type(each) is dict else each for each in level)
         if not (level := [item for items in inner for item in items if type(item) in (dict, list)]):

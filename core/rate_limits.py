@@ -57,7 +57,9 @@ def _report(redis: Redis, window: int, caller: str, count: int) -> int:
     # Hashed, since a recipient's id may be their address.
     key = f"notify:requests:{window}:{blake2b(caller.encode(), digest_size=16).hexdigest()}"
     with redis.pipeline() as commands:
-        total, _ = commands.incrby(key, count).expire(key, 2 * WINDOW_SECONDS).execute()
+        commands.incrby(key, count)
+        commands.expire(key, 2 * WINDOW_SECONDS)
+        total, _ = commands.execute()
     return int(total)
 
 

@@ -46,7 +46,8 @@ class Queries:
 
     def rows(self, name: str, /, **params: Any) -> list[tuple[Any, ...]]:
         with self._run(name, params) as cursor:
-            return cursor.fetchall()
+            rows: list[tuple[Any, ...]] = cursor.fetchall()
+            return rows
 
     def objects(self, model: type[Row], name: str, /, **params: Any) -> list[Row]:
         with self._run(name, params) as cursor:

@@ -93,7 +93,8 @@ class Audited(models.Model):
         actor = current_actor.get()
         if self.pk is None or not (actor and actor.is_audited):
             return None
-        return type(self)._base_manager.filter(pk=self.pk).values().first()
+        stored = type(self)._base_manager.filter(pk=self.pk).values().first()
+        return dict(stored) if stored else None
 
     def _audit(self, before: dict[str, Any] | None, after: dict[str, Any] | None) -> None:
         names = [name for name in before or after or () if name not in self.unaudited_fields]

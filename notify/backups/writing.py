@@ -57,7 +57,7 @@ def _write_snapshot(archive: ZipFile, with_keys: bool) -> Manifest:
 def _write_table(archive: ZipFile, table: Table) -> int:
     with (
         archive.open(table.member, "w", force_zip64=True) as member,
-        io.BufferedWriter(member, BUFFER_BYTES) as buffered,  # type: ignore[type-var]
+        io.BufferedWriter(member, BUFFER_BYTES) as buffered,
         connection.cursor() as cursor,
         connection.wrap_database_errors,
     ):

@@ -28,7 +28,7 @@ def addresses_of(
 
 def may_have_addresses(recipient: Recipient) -> bool:
     """False spares a query: most people have only an email or a phone."""
-    return recipient.pk is not None and vars(recipient).get("has_addresses", True)
+    return recipient.pk is not None and bool(vars(recipient).get("has_addresses", True))
 
 
 def all_addresses(recipient: Recipient) -> list[tuple[str, str]]:

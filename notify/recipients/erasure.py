@@ -81,11 +81,11 @@ def _erase_some_messages(recipient_id: int) -> bool:
     copies = InboxMessage.objects.filter(recipient=recipient_id)
     shown = dict(copies.values_list("pk", "notification")[:BATCH])
     copies.filter(pk__in=shown).delete()
-    _erase_if_nobody_elses({*ended.values(), *shown.values()})
+    _erase_if_nobody_elses({pk for pk in (*ended.values(), *shown.values()) if pk})
     return bool(cancelled or ended or shown)
 
 
-def _erase_if_nobody_elses(notification_ids: set[int | None]) -> None:
+def _erase_if_nobody_elses(notification_ids: set[int]) -> None:
     """Content that others got too goes by retention."""
     entries = Entry.objects.filter(notification=OuterRef("pk"))
     theirs_alone = Notification.objects.filter(

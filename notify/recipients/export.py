@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import F, QuerySet
 from pydantic_core import to_json
@@ -55,7 +55,7 @@ def _sections(app: App, recipient: Recipient) -> dict[str, Iterable[Any]]:
         ),
     }
     for _, more in recipient_exported.send(Recipient, app=app, recipient=recipient):
-        sections |= more
+        sections |= cast(dict[str, Any], more)
     return sections
 
 

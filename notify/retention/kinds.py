@@ -45,7 +45,7 @@ class Kind:
         return self.finished.model
 
 
-def _is_at_rest(notification: str) -> list[Exists]:
+def _is_at_rest(notification: str) -> list[Any]:
     """Its broadcast, if any, is over; and what is sensitive in it is gone, so fit to archive."""
     jobs = Broadcast.objects.filter(notification=OuterRef(notification))
     return [

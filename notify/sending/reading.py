@@ -160,7 +160,7 @@ def present_new(accepted: Accepted) -> NotificationOut:
         out.entries = [
             BriefEntry(
                 id=str(entry_id),
-                recipient=people.get(entry.recipient_id),
+                recipient=people.get(entry.recipient_id or 0),
                 channel=Channel(entry.channel),
                 status=Status(entry.status),
                 reason=str(entry.reason),
