@@ -30,7 +30,7 @@ class RoleInline(OperatorOnly, TabularInline):
 
 
 @admin.register(User)
-class UserAdmin(InstallationAdmin, auth_admin.UserAdmin):  # type: ignore[misc]  # type: ignore[misc]
+class UserAdmin(InstallationAdmin, auth_admin.UserAdmin):  # type: ignore[misc]
     form, add_form, change_password_form = UserChangeForm, UserCreationForm, AdminPasswordChangeForm
     inlines = [RoleInline]
     list_display = ["username", "email", "roles", "is_active", "last_login"]
