@@ -1,10 +1,11 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from config import health
 from config.flower.proxy import flower
+from core.api.document import DocumentView
 from core.api.failures import unknown_route
 from notify.monitoring.views import metrics
 from notify.preferences.page import UnsubscribePage
@@ -29,7 +30,7 @@ api = [
 
 urlpatterns = [
     path("api/v1/", include(api)),
-    path("api/schema", SpectacularAPIView.as_view(), name="schema"),
+    path("api/schema", DocumentView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
     re_path(r"^api/", unknown_route),
     path("hooks/", include("channels.hooks.urls")),

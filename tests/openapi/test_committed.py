@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 COMMITTED = Path(__file__).parents[2] / "docs" / "openapi.json"
 RELEASED = Path(__file__).with_name("released.txt")
@@ -69,6 +70,13 @@ def test_the_committed_document_is_current(openapi):
 
 def test_nothing_that_was_released_is_gone(openapi):
     assert sorted(released() - surface(openapi)) == []
+
+
+def test_it_is_also_served_as_yaml(openapi, client):
+    served = client.get("/api/schema", {"format": "yaml"})
+
+    assert served["Content-Type"] == "application/yaml"
+    assert yaml.load(served.content, yaml.CSafeLoader) == openapi
 
 
 def test_a_dropped_route_filter_field_or_value_is_noticed(openapi):
