@@ -15,10 +15,13 @@ _URL_SCRIPT_OR_MARKUP = re.compile(
     r"[<>\x00-\x1f]|[/\\]{2}|\b(?:javascript|vbscript|data|file|blob|https?)\s*:|\bwww\.",
     re.IGNORECASE,
 )
+_PLAIN_FIELDS = {"title", "summary", "body", "html"}
 
 
 def check_links(app: App, content: Mapping[str, Any], path: str = "content") -> None:
     """Raise `Invalid` for the first action or link, in literal or rendered content, not allowed."""
+    if content.keys() <= _PLAIN_FIELDS:
+        return
     if action := content.get("action"):
         _check_action(app, action["type"], action.get("param", ""), f"{path}.action")
     for name, url in _links(content):

@@ -22,15 +22,15 @@ def store(
         for header, snapshots, _ in notifications
     ]
     stored = queries.rows("store_notifications", rows=as_json(rows))
+    now: datetime = stored[0][2]
     pairs = ((header, each) for header, snapshots, _ in notifications for each in snapshots)
-    for (header, snapshot), (header_id, snapshot_id, now) in zip(pairs, stored, strict=True):
+    for (header, snapshot), (header_id, snapshot_id, _) in zip(pairs, stored, strict=True):
         header.pk, header.created_at = header_id, now
         snapshot.pk, snapshot.notification_id = snapshot_id, header_id
         header._state.adding = snapshot._state.adding = False
     if attached := [(header, files) for header, _, files in notifications if files]:
         store_attachments(attached)
-    created_at: datetime = stored[0][2]
-    return created_at
+    return now
 
 
 def store_attachments(attached: Iterable[tuple[Notification, Sequence[AttachmentIn]]]) -> None:
