@@ -23,6 +23,7 @@ PREFIX = "/api/v1"
 JSON = "application/json"
 
 SUCCESSES = {200: "Done.", 201: "Created.", 202: "Accepted.", 204: "Done."}
+REPEAT = "A repeat: this is the first result."
 FAILURES = {
     400: ("Invalid", "The request is not valid. `details` names the fields."),
     401: ("Unauthenticated", "The credential is missing or not valid."),
@@ -130,7 +131,7 @@ def _responses(method: str, route: str, declared: Operation, example: Any) -> di
     for name, description in declared.headers.items():
         header = {"description": description, "schema": {"type": "string"}}
         usual.setdefault("headers", {})[name] = header
-    responses = {200: usual} if declared.idempotent else {}
+    responses = {200: usual | {"description": REPEAT}} if declared.idempotent else {}
     responses[declared.status] = usual
     for status, result in declared.other_replies.items():
         responses[status] = _success(status, result)
