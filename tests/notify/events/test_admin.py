@@ -2,6 +2,7 @@ import pytest
 
 from core.models import AuditRecord
 from notify.events.models import Event, Rule, Source, Subscription, TopicGrant
+from outbox.models import Entry
 
 
 def errors(response):
@@ -96,3 +97,13 @@ def test_pages_show_an_app_only_its_own(
     assert "<script>x" not in viewer.get(page).text
     assert ">mine<" not in stranger.get(pages).text
     assert stranger.get(page).status_code == 302
+
+
+def test_waiting_events_are_shown_in_the_outbox(app, ada, send, subscribe, make_operator):
+    subscribe("notification.sent")
+    send(channels=["in_app"])
+    viewer, entry = make_operator(app, "viewer"), Entry.objects.get()
+    query = {"app": app.pk, "kind": "event", "account": "subscription:hook"}
+
+    assert list(viewer.get("/admin/outbox/entry/", query).context["cl"].result_list) == [entry]
+    assert "notification.sent" in viewer.get(f"/admin/outbox/entry/{entry.pk}/change/").text
