@@ -9,7 +9,7 @@ from typing import cast
 
 from h2 import events
 from h2.config import H2Configuration
-from h2.connection import H2Connection
+from h2.connection import ConnectionInputs, H2Connection, H2ConnectionStateMachine
 from h2.errors import ErrorCodes
 from h2.exceptions import H2Error
 from yarl import URL
@@ -63,9 +63,25 @@ class Http2Client:
             return self._connection
 
 
+class _OpenAfterGoaway(H2ConnectionStateMachine):
+    def process_input(self, input_: ConnectionInputs) -> list[events.Event]:
+        return [] if input_ is ConnectionInputs.RECV_GOAWAY else super().process_input(input_)
+
+
+class _Framing(H2Connection):
+    """h2 stops at GOAWAY, though the server may still answer what it has read (RFC 9113, 6.8)."""
+
+    def __init__(self) -> None:
+        super().__init__(H2Configuration(client_side=True))
+        self.state_machine = _OpenAfterGoaway()
+
+    def clear_outbound_data_buffer(self) -> None:
+        """Called on GOAWAY. A server that is leaving may wait for the reply to its PING."""
+
+
 class _Connection(asyncio.Protocol):
     def __init__(self) -> None:
-        self._h2 = H2Connection(H2Configuration(client_side=True))
+        self._h2 = _Framing()
         self._streams: dict[int, _Stream] = {}
         self._changed = asyncio.Event()
         self._heard_at = time.monotonic()
@@ -190,13 +206,18 @@ class _Connection(asyncio.Protocol):
                 refused = event.error_code == ErrorCodes.REFUSED_STREAM
                 _fail(stream, (NotSent if refused else NoAnswer)("The server reset the request."))
             case events.ConnectionTerminated():
-                self._end_all(event.last_stream_id)
+                self._turn_away(event.last_stream_id or 0)
 
-    def _end_all(self, last_seen: int | None = None) -> None:
-        """GOAWAY names the last stream that the server looked at; later ones never arrived."""
+    def _turn_away(self, last_seen: int) -> None:
+        """GOAWAY names the last stream that the server may answer; later ones never arrived."""
         for stream_id, stream in self._streams.items():
-            kind = NotSent if last_seen is not None and stream_id > last_seen else NoAnswer
-            _fail(stream, kind("The server closed the connection without an answer."))
+            if stream_id > last_seen:
+                _fail(stream, NotSent("The server was leaving, and did not read the request."))
+        self.retire()
+
+    def _end_all(self) -> None:
+        for stream in self._streams.values():
+            _fail(stream, NoAnswer("The server closed the connection without an answer."))
         self.retire()
 
 

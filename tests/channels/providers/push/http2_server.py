@@ -8,6 +8,7 @@ from h2.config import H2Configuration
 from h2.connection import H2Connection
 from h2.exceptions import H2Error
 from h2.settings import SettingCodes, Settings
+from hyperframe.frame import GoAwayFrame
 
 from tests.fixtures.receivers import Received, Receiver
 
@@ -18,6 +19,7 @@ class Http2Receiver(Receiver):
         super().__init__(tls)
         self.max_streams = 100
         self.turn_away = 0  # So many requests get a GOAWAY which says that they were not read.
+        self.leaves = False  # Each answer follows a GOAWAY which says that it is still to come.
         self.connections = []
 
     async def _listen(self, listener):
@@ -67,6 +69,8 @@ class _Peer(asyncio.Protocol):
         if answer.hang_up:
             self.transport.abort()
             return
+        if self.server.leaves:
+            self.transport.write(GoAwayFrame(last_stream_id=stream_id).serialize())
         body, headers = answer.encode()
         with suppress(H2Error):
             self.h2.send_headers(stream_id, [(":status", str(answer.status)), *headers.items()])

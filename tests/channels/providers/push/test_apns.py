@@ -84,6 +84,12 @@ class TestApns(DeadAddressCase, ProviderSuite):
         assert isinstance(deliver(sender, self.message()), RetryLater)
         assert isinstance(deliver(sender, self.message()), Accepted)
 
+    def test_a_server_that_is_leaving_still_gives_its_answers(self, service, sender):
+        service.leaves = True
+
+        assert [deliver(sender, self.message()) for _ in range(2)] == [Accepted(KEY)] * 2
+        assert len(service.connections) == 2
+
     def test_a_connection_that_went_silent_is_replaced(self, service, sender):
         deliver(sender, self.message())
         service.script(HANG)
