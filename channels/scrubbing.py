@@ -1,9 +1,10 @@
 """Makes outside text fit to store and show: no secrets, no NUL, valid UTF-8, short."""
 
 import re
+from base64 import b64encode
 from collections import deque
 from collections.abc import Iterable, Iterator
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote, unquote_to_bytes
 
 MAX_ERROR_LENGTH = 500
 MAX_IDENTIFIER_LENGTH = 255
@@ -49,7 +50,12 @@ def _spellings(secret: str) -> Iterator[str]:
     yield secret.replace("/", r"\/")
     yield repr(secret)[1:-1]
     if secret.startswith(("http://", "https://")):
-        host = secret.split("/")[2].rpartition("@")[2].partition(":")[0]
+        login, _, place = secret.split("/")[2].rpartition("@")
+        host = place.partition(":")[0]
+        if login:
+            user, _, password = login.partition(":")
+            yield b64encode(unquote_to_bytes(f"{user}:{password}")).decode()  # As it is sent.
+            yield unquote(password or user)
         for fragment in _URL_PUNCTUATION.split(secret):
             if len(fragment) >= MIN_FRAGMENT_LENGTH and fragment != host:
                 yield fragment

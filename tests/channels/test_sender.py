@@ -5,7 +5,7 @@ from channels.attempt import set_in_doubt
 from channels.config import ProviderConfig
 from channels.outcomes import Accepted, Concern, Rejected, RetryLater, Unknown
 from channels.provider import AccountInfo, Provider
-from channels.scrubbing import MAX_ERROR_LENGTH
+from channels.scrubbing import MAX_ERROR_LENGTH, Scrubber
 from channels.sender import Sender
 from tests.fixtures.providers import deliver, make_message
 
@@ -27,6 +27,13 @@ def outcome_of(behaviour):
 @pytest.mark.parametrize("echo", [SECRET, "s3cret%2F%2B%20token", r"s3cret\/+ token"])
 def test_a_secret_is_masked_however_it_was_encoded(echo):
     assert outcome_of(lambda: Rejected(f"Bad {echo}.")) == Rejected("Bad [secret].")
+
+
+@pytest.mark.parametrize("echo", ["YWRhOnBAc3M=", "p@ss"])
+def test_a_login_in_a_url_is_masked_as_it_was_sent(echo):
+    scrubber = Scrubber(["https://ada:p%40ss@example.com/hook"])
+
+    assert scrubber(f"example.com refused {echo}") == "example.com refused [secret]"
 
 
 def test_a_secret_at_the_cut_is_not_left_half_shown():
