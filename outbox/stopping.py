@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from outbox import standing
 from outbox.decisions import Move
@@ -15,6 +15,12 @@ from outbox.transactions import short_transaction
 from outbox.upkeep.provider_calls import accounts_that_recall, tell_of_recall
 
 MAX_CANCELLED_AT_ONCE = 5000
+MAY_HAVE_GONE = (
+    Q(status__in=[Status.SENT, Status.DELIVERED])
+    | Q(status=Status.CANCELLED, first_tried_at__isnull=False)  # Perhaps it was unconfirmed.
+    | Q(status=Status.DEAD, reason=Reason.UNCONFIRMED)
+    | Q(lease_token__isnull=False)
+)
 
 
 def stop_entries(notification_ids: Collection[int], reason: str) -> int:
@@ -58,8 +64,7 @@ def continue_stopping() -> bool:
             stop.after_id = ids[-1]
             stop.save()
     if stop.reason == Reason.RECALLED and (recalling := accounts_that_recall([notification_id])):
-        gone = (Status.SENT, Status.DELIVERED)
-        tell_of_recall(Entry.objects.filter(pk__in=ids, account__in=recalling, status__in=gone))
+        tell_of_recall(Entry.objects.filter(MAY_HAVE_GONE, pk__in=ids, account__in=recalling))
     return True
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.db.models.functions import Now
 
+from channels.outcomes import Unknown
 from core.models import Attachment, Notification, Snapshot
 from core.sql import database_now
 from outbox import standing, stopping
@@ -84,6 +85,24 @@ def test_a_provider_that_asks_is_told_of_a_recall(script, make_account, queue_en
     tick()
 
     assert script.recalled == keys_of([recalled])
+
+
+def test_it_is_told_also_of_what_may_have_reached_it_and_of_nothing_else(
+    script, make_account, make_notification, queue_entry, deliver, tick
+):
+    make_account("scripted", channel="push")
+    notification = make_notification()
+    script.answers["scripted"].append(Unknown("No answer."))
+    unconfirmed = queue_entry("push", notification=notification)
+    deliver()
+    in_flight = queue_entry("push", notification=notification)
+    claim("push")
+    queue_entry("push", notification=notification)
+
+    stop_entries([notification.pk], "recalled")
+    tick()
+
+    assert sorted(script.recalled) == sorted(keys_of([unconfirmed, in_flight]))
 
 
 def test_an_entry_expires_also_while_it_is_paused(app, webhook, queue_entry, deliver, pass_time):
