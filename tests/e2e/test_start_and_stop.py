@@ -17,7 +17,9 @@ def test_a_home_keeps_its_data_through_crashes_and_stops_leaving_nothing(make_st
         stack.api.call("PUT", "/recipients/ada", {"name": "Ada"})
         assert "already running" in stack.command("up", check=False).stderr
 
+        worker = stack.process("worker-channels")
         restarts_a_child_that_dies(stack)
+        delivers_again_once_redis_is_back(stack, worker)
         cleans_up_after_being_killed(stack)
         assert stack.api.call("GET", "/recipients/ada")["name"] == "Ada"
         stops_on_ctrl_c_despite_an_open_stream(stack)
@@ -36,6 +38,15 @@ def restarts_a_child_that_dies(stack):
 
     wait_for(replaced)
     wait_for(lambda: requests.get(f"{stack.url}/readyz").json()["status"] == "ok", interval=0.5)
+
+
+def delivers_again_once_redis_is_back(stack, worker):
+    send = {"to": {"email": "ada@example.com"}, "content": {"title": "Hi"}, "channels": ["email"]}
+    path = f"/notifications/{stack.api.call('POST', '/notifications', send)['id']}"
+
+    wait_for(lambda: stack.api.call("GET", path)["status"] == "sent", interval=0.2)
+
+    assert stack.process("worker-channels") == worker
 
 
 def cleans_up_after_being_killed(stack):
