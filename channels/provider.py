@@ -58,8 +58,8 @@ class Provider(ABC, Generic[ConfigT]):
         return False
 
     @property
-    def max_in_flight(self) -> int | None:
-        """How many sends one process should hand over at once, where a pool limits them."""
+    def pool_size(self) -> int | None:
+        """How many sends one process may make at once, where each needs a scarce connection."""
         return None
 
     @classmethod

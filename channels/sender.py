@@ -35,6 +35,8 @@ class Sender:
 
     def __init__(self, provider: Provider) -> None:
         self.provider = provider
+        # Taken around `send`, so that waiting for a connection uses none of the send's time.
+        self.pool = asyncio.Semaphore(provider.pool_size) if provider.pool_size else None
 
     def split(self, message: Message) -> list[Part] | Failure | Skipped:
         """The message's parts, at least one, or the outcome that stops it from being sent."""

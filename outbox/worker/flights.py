@@ -10,6 +10,7 @@ from channels.loop import event_loop
 from channels.outcomes import Accepted, Concern, Unknown
 from outbox.worker.reporting import is_traced, traced_send
 from outbox.worker.results import Job, Result
+from outbox.worker.shutdown import shutdown
 
 # Results are written when this many wait, when they outnumber the sends still in flight, or when
 # the first has waited this long. A crash loses them, so they must not wait longer.
@@ -69,6 +70,16 @@ class Flights:
             task.add_done_callback(self._tasks.discard)
 
     async def _fly(self, job: Job) -> None:
+        if job.sender.pool is None:
+            await self._send(job)
+            return
+        async with job.sender.pool:
+            if shutdown.has_begun:
+                self._land(Result(job.entry))  # Freed, with nothing spent.
+            else:
+                await self._send(job)
+
+    async def _send(self, job: Job) -> None:
         result = Result(job.entry, started_at=time.monotonic())
         try:
             if is_traced(job.entry):
@@ -82,6 +93,9 @@ class Flights:
                 f"The send broke off: {type(error).__name__}.", Concern.ADDRESS
             )
         result.duration = time.monotonic() - result.started_at
+        self._land(result)
+
+    def _land(self, result: Result) -> None:
         with self._lock:
             self._in_flight -= 1
             self._keep(result)

@@ -18,6 +18,7 @@ from outbox.worker.windows import Permit
 # Of an account's slots, one in this many is kept from bulk work, so a single send finds room.
 RESERVE = 8
 USUAL_SHARE = 256
+PER_CONNECTION = 4  # Enough that a pool stays busy from one claim to the next.
 CONTENDED_SECONDS = 0.02
 SUSPECT = "suspect"
 
@@ -67,7 +68,8 @@ class Rooms:
         if account is None:
             return share
         # Only an account that has shown itself quick gets more than its pool or the usual.
-        usual = sender_for(account).provider.max_in_flight or max(self._slots // 4, USUAL_SHARE)
+        pool_size = sender_for(account).provider.pool_size
+        usual = pool_size * PER_CONNECTION if pool_size else max(self._slots // 4, USUAL_SHARE)
         return min(share, max(usual, self._load.finished_recently(account.pk)))
 
     def _apply_account_limits(self, limit: Hashable, offer: Offer, room: int) -> int:

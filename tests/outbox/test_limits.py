@@ -1,3 +1,6 @@
+import asyncio
+import time
+
 import pytest
 
 from config.launcher.ports import free_port
@@ -6,9 +9,10 @@ from outbox.gate import Suppress
 from outbox.models import Entry, Pace
 from outbox.worker.claims import Claimer
 from outbox.worker.load import Load
+from outbox.worker.preparing import prepare
 from outbox.worker.settling import settle
 from tests.outbox.rows import statuses
-from tests.outbox.steps import claim, in_threads, send, workers
+from tests.outbox.steps import claim, fly, in_threads, send, workers
 
 
 @pytest.fixture
@@ -97,3 +101,39 @@ def test_a_connection_pool_gets_what_it_has_shown_that_it_can_take(smtp, queue_e
 
     load.finished_recently = lambda account_id: 100
     assert len(claimer.claim(load, suspect_allowed=False).entries) == 100
+
+
+@pytest.fixture
+def slow_mail(make_account, smtp_server, queue_entries):
+    """Four jobs for one connection, to a server that takes 0.6 s to confirm each mail."""
+    take = smtp_server.handle_DATA
+
+    async def take_slowly(server, session, envelope):
+        reply = await take(server, session, envelope)
+        await asyncio.sleep(0.6)
+        return reply
+
+    smtp_server.handle_DATA = take_slowly
+    make_account("smtp", smtp_server.config | {"connections": 1})
+    queue_entries(4, "email", address="{n}@example.com")
+    return prepare(claim("email"))
+
+
+def test_waiting_for_a_connection_uses_none_of_the_send_timeout(slow_mail, smtp_server):
+    for job in slow_mail:
+        job.timeout = 2.2
+
+    settle(fly(slow_mail))
+
+    assert statuses() == {"sent": 4}
+    assert (len(smtp_server.received), len(smtp_server.sessions)) == (4, 1)
+
+
+def test_a_mail_whose_lease_runs_short_while_it_waits_is_freed(slow_mail, smtp_server):
+    for job in slow_mail[1:]:
+        job.start_by = time.monotonic() + 0.5
+
+    settle(fly(slow_mail))
+
+    assert len(smtp_server.received) == 1
+    assert Entry.objects.filter(status="pending", lease_token=None, retry_count=0).count() == 3

@@ -117,6 +117,25 @@ def test_sigterm_frees_what_was_claimed_and_not_started(
     assert Entry.objects.filter(status="pending", lease_token=None, lost_leases=0).count() == 3
 
 
+def test_sigterm_frees_mail_that_waits_for_a_connection(
+    make_account, smtp_server, queue_entries, sigterm
+):
+    take = smtp_server.handle_DATA
+
+    async def take_and_stop(server, session, envelope):
+        sigterm()
+        return await take(server, session, envelope)
+
+    smtp_server.handle_DATA = take_and_stop
+    make_account("smtp", smtp_server.config | {"connections": 1})
+    queue_entries(3, "email", address="{n}@example.com")
+
+    Drain("email").run()
+
+    assert statuses() == {"sent": 1, "pending": 2}
+    assert not Entry.objects.exclude(lease_token=None).exists()
+
+
 def test_the_watchdog_sees_a_stalled_loop(configure):
     configure(stall_limit_seconds=2)
     dog, free = Watchdog(), threading.Event()

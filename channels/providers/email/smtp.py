@@ -79,7 +79,6 @@ class Smtp(EmailProvider[SmtpConfig]):
 
     def __init__(self, config: SmtpConfig, account: AccountInfo) -> None:
         super().__init__(config, account)
-        self._slots = asyncio.Semaphore(config.connections)
         self._idle = IdleConnections[Connection](IDLE_SECONDS)
         self._dkim = None
         if config.dkim_selector and config.dkim_private_key:
@@ -92,18 +91,17 @@ class Smtp(EmailProvider[SmtpConfig]):
                 self.scrubber.add(b64encode(login.encode()).decode())
 
     @property
-    def max_in_flight(self) -> int:
-        return 4 * self.config.connections
+    def pool_size(self) -> int:
+        return self.config.connections
 
     async def send(self, part: Part) -> Outcome:
         mail: Mail = part.payload
-        async with self._slots:
-            # Built only now, so that no more large mails are in memory than there are connections.
-            slow = self._dkim or mail.files
-            data = await asyncio.to_thread(self._build, mail) if slow else self._build(mail)
-            transaction = await self._transact_on_idle(mail, data)
-            if transaction is None:
-                transaction = await self._transact(await self._connect(), mail, data)
+        # Built only now, so that no more large mails are in memory than there are connections.
+        slow = self._dkim or mail.files
+        data = await asyncio.to_thread(self._build, mail) if slow else self._build(mail)
+        transaction = await self._transact_on_idle(mail, data)
+        if transaction is None:
+            transaction = await self._transact(await self._connect(), mail, data)
         return _outcome(transaction, mail)
 
     async def close(self) -> None:

@@ -33,9 +33,12 @@ def sender(server):
 
 
 def send_together(sender, addresses):
+    async def send_one(address):
+        async with sender.pool:
+            return await sender.send(sender.split(make_message(address))[0], 10)
+
     async def send_all():
-        parts = (sender.split(make_message(address))[0] for address in addresses)
-        return await asyncio.gather(*(sender.send(part, 10) for part in parts))
+        return await asyncio.gather(*map(send_one, addresses))
 
     return loop.run(send_all())
 
