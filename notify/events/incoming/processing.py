@@ -48,7 +48,7 @@ def is_outage(error: Exception) -> bool:
 def process(app: App, events: Sequence[Event], keep: Collection[str] = ()) -> None:
     """In the caller's transaction. A rule whose earlier result is among `keep` is not run again."""
     if events:
-        _store(app, _isolating_faults(app, events, keep))
+        _isolating_faults(app, events, keep)
 
 
 def bury_undecodable(app: App, events: Sequence[Event]) -> None:
@@ -56,25 +56,26 @@ def bury_undecodable(app: App, events: Sequence[Event]) -> None:
         _store(app, [Outcome(each, Status.DEAD, Reason.UNDECODABLE, each.error) for each in events])
 
 
-def _isolating_faults(app: App, events: Sequence[Event], keep: Collection[str]) -> list[Outcome]:
+def _isolating_faults(app: App, events: Sequence[Event], keep: Collection[str]) -> None:
     try:
         with transaction.atomic():
             # A copy, since a send may give the app a revision that is then rolled back.
-            return _run_rules(copy(app), events, keep)
+            own = copy(app)
+            _store(own, _run_rules(own, events, keep))
     except Exception as error:
         if is_outage(error):
             raise
         if len(events) > 1:
             half = len(events) // 2
-            halves = events[:half], events[half:]
-            return [outcome for part in halves for outcome in _isolating_faults(app, part, keep)]
+            for part in (events[:half], events[half:]):
+                _isolating_faults(app, part, keep)
+            return
         [event] = events
         logger.exception("The rules of event %s broke off.", event.pk)
         problem = f"The rules broke off: {type(error).__name__}."
         people = people_named(event, [])
-        return [
-            Outcome(event, Status.FAILED, Reason.INTERNAL_ERROR, problem, event.results, people)
-        ]
+        fault = Outcome(event, Status.FAILED, Reason.INTERNAL_ERROR, problem, event.results, people)
+        _store(app, [fault])
 
 
 def _run_rules(app: App, events: Sequence[Event], keep: Collection[str]) -> list[Outcome]:

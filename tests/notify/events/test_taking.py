@@ -224,6 +224,17 @@ def test_an_event_that_breaks_the_rules_fails_alone(app, paid, make_rule, titles
     assert titles() == [f"Order {n} is paid" for n in (1, 2, 3, 4)]
 
 
+def test_an_outcome_that_cannot_be_stored_blocks_no_other_event(app, paid, make_rule, titles):
+    make_rule()
+    make_rule("odd", event_type="odd", when="false", to="'a\\x00b'")
+    app.refresh_from_db()
+
+    take(app, [arrival(1, "odd"), arrival(2, **DATA)])
+
+    assert Event.objects.get(event_id="e2").status == "processed"
+    assert titles() == ["Order 17 is paid"]
+
+
 def test_twins_in_one_batch(app, paid, make_rule, titles):
     make_rule()
     app.refresh_from_db()
