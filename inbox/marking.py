@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import BigIntegerField, Case, When
 from django.db.models.functions import Now
 
 from core.api.paths import row_id
@@ -18,6 +19,13 @@ from inbox.presenting import present
 from inbox.reading import find_message, find_owner, listed
 from inbox.schemas import InboxMessageOut
 from inbox.signals import Read, messages_read
+
+# `Notification.broadcast_pk`, for a message.
+_BROADCAST_PK = Case(
+    When(notification__is_broadcast=True, then="notification_id"),
+    default="notification__parent_broadcast_id",
+    output_field=BigIntegerField(),
+)
 
 
 def mark_read(app: App, external_id: str, message_id: int, *, read: bool = True) -> InboxMessageOut:
@@ -109,7 +117,7 @@ def _set_read(app: App, owner: Recipient, rows: MessageQuerySet, *, read: bool) 
         "pk",
         "notification_id",
         "snapshot_id",
-        "notification__is_broadcast",
+        _BROADCAST_PK,
         "notification__type",
     )
     changed = [Read(*row) for row in locked.order_by("visible_at", "id").values_list(*columns)]
@@ -117,7 +125,7 @@ def _set_read(app: App, owner: Recipient, rows: MessageQuerySet, *, read: bool) 
         return 0
     ids = [each.message_id for each in changed]
     InboxMessage.objects.filter(pk__in=ids).update(read_at=Now() if read else None)
-    tallied = [(each.notification_id, each.snapshot_id) for each in changed if each.is_broadcast]
+    tallied = [(each.broadcast_pk, each.snapshot_id) for each in changed if each.broadcast_pk]
     tally_reads(owner.pk, tallied, 1 if read else -1)
     if read:
         messages_read.send(InboxMessage, app=app, recipient=owner, reads=changed)

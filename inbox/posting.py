@@ -33,7 +33,7 @@ def post(messages: Sequence[NewMessage]) -> None:
         return
     queries.execute("post_messages", rows=as_json([_row(message) for message in messages]))
     tally_copies(
-        Counter((m.notification.pk, m.snapshot_id) for m in messages if m.notification.is_broadcast)
+        Counter((key, m.snapshot_id) for m in messages if (key := m.notification.broadcast_pk))
     )
     recipients_by_app = defaultdict(set)
     for message in messages:

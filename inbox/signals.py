@@ -9,7 +9,7 @@ class Read(NamedTuple):
     message_id: int
     notification_id: int
     snapshot_id: int
-    is_broadcast: bool
+    broadcast_pk: int | None
     type: str
 
 

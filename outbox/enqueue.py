@@ -73,14 +73,14 @@ def _insert(placed: Sequence[tuple[LaneKey, Row]], sensitive: set[int]) -> list[
 
 
 def _place_message(entry: NewEntry) -> tuple[LaneKey, Row]:
-    header = entry.notification
+    header, is_of_a_broadcast = entry.notification, entry.source == Source.BROADCAST
     lane = LaneKey(
         header.app_id,
         Kind.MESSAGE,
         entry.channel,
         header.priority,
         entry.source,
-        broadcast_id=header.pk if entry.source == Source.BROADCAST else None,
+        broadcast_id=(header.parent_broadcast_id or header.pk) if is_of_a_broadcast else None,
         account_id=entry.account_id,
         pinned=entry.account_id is not None,
         ordered=bool(header.session_id),

@@ -593,6 +593,19 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="notification",
+            name="parent_broadcast",
+            field=models.ForeignKey(
+                blank=True,
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="core.notification",
+            ),
+        ),
+        migrations.AddField(
+            model_name="notification",
             name="edited_snapshot",
             field=models.ForeignKey(
                 blank=True,

@@ -38,6 +38,16 @@ class Notification(models.Model):
     template_version = models.IntegerField(_("template version"), null=True, blank=True)
     # Set on the send that starts a workflow, and beside `template` on what its steps make.
     workflow = models.CharField(_("workflow"), max_length=100, blank=True)
+    # The broadcast whose workflow made it, under which it is counted, paced and paused.
+    parent_broadcast = models.ForeignKey(
+        "self",
+        models.DO_NOTHING,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_constraint=False,
+        db_index=False,
+    )
     # Set by an edit. Inboxes, and entries not yet tried, show it in place of their own snapshot.
     edited_snapshot = models.ForeignKey(
         "Snapshot",
@@ -100,6 +110,11 @@ class Notification(models.Model):
     def is_trigger(self) -> bool:
         """It starts workflow runs, and has no copies or entries of its own."""
         return bool(self.workflow) and not self.template
+
+    @property
+    def broadcast_pk(self) -> int | None:
+        """The header of the broadcast that it is, or that it is a step of."""
+        return self.pk if self.is_broadcast else self.parent_broadcast_id
 
     @property
     def related(self) -> dict[str, str] | None:

@@ -15,12 +15,13 @@ from core.errors import Conflict
 from core.lookups import change
 from core.models import Notification
 from core.sql import database_now
+from core.vocabulary import OUTSIDE_CHANNELS
 from inbox.models import InboxMessage
 from notify.broadcasts.models import FANNING_OUT, Broadcast, Outcome, Status
 from notify.broadcasts.signals import broadcast_cancelled
 from notify.broadcasts.waking import wake
 from notify.sending import amending
-from notify.workflows.controls import cancel_triggers, set_paused
+from notify.workflows.controls import cancel_triggers, messages_in_trouble, retry_runs, set_paused
 from notify.workflows.figures import has_open_runs
 from outbox.figures import counts_of
 from outbox.operating.filters import EntryFilter
@@ -55,8 +56,8 @@ def possible_commands(job: Broadcast) -> list[str]:
 
 
 def _still_delivers(job: Broadcast) -> bool:
-    if job.notification.workflow:
-        return has_open_runs(job.notification_id)
+    if job.notification.workflow and has_open_runs(job.notification_id):
+        return True
     counts = counts_of([job.notification])[job.notification_id]
     if any(counts[status] for status in UNFINISHED):
         return True
@@ -98,6 +99,8 @@ def resume(job: Broadcast) -> Broadcast:
 
 
 def _queues(job: Broadcast) -> set[str]:
+    if job.notification.workflow:
+        return set(OUTSIDE_CHANNELS)  # Each step has channels of its own.
     return {*job.notification.channels, *job.instructions["optional_channels"]} - {"in_app"}
 
 
@@ -141,12 +144,18 @@ def follow_recall(headers: Sequence[Notification], **_: Any) -> None:
 
 
 def retry_failed(job: Broadcast) -> int:
-    """Returns how many entries and recipients get another try. Call it outside a transaction."""
+    """Returns how many entries, runs and people get another try. Call it outside a transaction."""
     with transaction.atomic():
         job = _take(job, "retry-failed")
         failures = job.outcomes.filter(outcome=Outcome.FAILURE)
         if newest := failures.aggregate(newest=Max("pk"))["newest"]:
             change(job, {"retry_cursor": newest + 1})
         _carry_on(job)
-    wanted = EntryFilter(notification_id=str(job.notification_id))
-    return job.failure_count + repair_many(job.app, RETRY, Selection(filter=wanted), None).done
+    retried, headers = job.failure_count, [job.notification_id]
+    if job.notification.workflow:
+        retried += retry_runs(job.notification_id)
+        headers = messages_in_trouble(job.notification_id)
+    for pk in headers:
+        wanted = Selection(filter=EntryFilter(notification_id=str(pk)))
+        retried += repair_many(job.app, RETRY, wanted, None).done
+    return retried

@@ -15,7 +15,7 @@ from notify.events.models import Event
 from notify.events.vocabulary import Status as EventStatus
 from notify.retention import records
 from notify.workflows.forgetting import finished_runs, forget_notifications
-from notify.workflows.models import Run
+from notify.workflows.models import Run, StepMessage
 from outbox.models import Attempt, Entry, Lane, PendingErasure
 from outbox.moves import delete_entries
 from outbox.states import UNFINISHED
@@ -115,6 +115,11 @@ KINDS = (
             ~Exists(InboxMessage.objects.filter(notification=OuterRef("pk"))),
             ~Exists(RecipientOutcome.objects.filter(broadcast__notification=OuterRef("pk"))),
             ~Exists(Run.objects.filter(trigger=OuterRef("pk"))),
+            ~Exists(
+                StepMessage.objects.filter(
+                    trigger=OuterRef("pk"), notification__parent_broadcast=OuterRef("pk")
+                )
+            ),
             *_is_at_rest("pk"),
         ).alias(ended_at=Greatest("created_at", "send_at", "broadcast__completed_at")),
         batch=500,

@@ -75,8 +75,9 @@ def _recall_some(
     if not (ids := [header.pk for header in headers]):
         return 0
     Notification.objects.filter(pk__in=ids).update(recalled_at=Now(), recall_reason=reason or "")
-    total.recalled += sum(counts.inbox for counts in inbox_figures.counts_of(headers).values())
-    for counts in outbox_figures.counts_of(headers).values():
+    sent = [header for header in headers if not header.is_trigger]  # Its steps are counted below.
+    total.recalled += sum(counts.inbox for counts in inbox_figures.counts_of(sent).values())
+    for counts in outbox_figures.counts_of(sent).values():
         total.cancelled += counts[Status.PENDING] + counts[Status.FAILED]
         gone = (Status.SENT, Status.DELIVERED, Status.SENT_UNCONFIRMED)
         total.already_sent += sum(counts[status] for status in gone)

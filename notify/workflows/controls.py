@@ -18,7 +18,7 @@ from notify.workflows.models import OPEN, Run, RunStatus, StepMessage, Trigger
 from notify.workflows.schemas import RunsCancelled
 from notify.workflows.waking import wake
 from outbox.models import Entry
-from outbox.states import UNFINISHED, Reason
+from outbox.states import UNFINISHED, Reason, Status
 from outbox.stopping import stop_entries
 
 TRIGGERS_AT_ONCE = 500
@@ -114,8 +114,29 @@ def _sweep(runs: QuerySet[Run]) -> tuple[int, int | None]:
 @transaction.atomic
 def retry_run(run: Run) -> None:
     """Take the step that failed again, with the templates and the recipient as they are now."""
-    failed = Run.objects.filter(pk=run.pk, status=RunStatus.FAILED)
-    if not failed.update(status=RunStatus.WAITING, error="", wake_at=Now(), ended_at=None):
+    if not _retry(Run.objects.filter(pk=run.pk)):
         raise Conflict(f"Only a failed run can be retried; this one is {run.status}.")
     audit.record(run.app, "workflow_run.retry", f"workflow run {run.pk}")
+
+
+def retry_runs(trigger_id: int) -> int:
+    """Returns how many had failed."""
+    return _retry(Run.objects.filter(trigger=trigger_id))
+
+
+def _retry(runs: QuerySet[Run]) -> int:
+    failed = runs.filter(status=RunStatus.FAILED)
+    count = failed.update(status=RunStatus.WAITING, error="", wake_at=Now(), ended_at=None)
     transaction.on_commit(wake)
+    return count
+
+
+def messages_in_trouble(broadcast_pk: int) -> list[int]:
+    """The ids of what a broadcast's steps made, where an entry has failed or is dead."""
+    own = StepMessage.objects.filter(
+        trigger=broadcast_pk, notification__parent_broadcast=broadcast_pk
+    )
+    troubled = Entry.objects.filter(
+        notification=OuterRef("notification"), status__in=(Status.FAILED, Status.DEAD)
+    )
+    return list(own.filter(Exists(troubled)).values_list("notification", flat=True))

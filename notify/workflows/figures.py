@@ -23,12 +23,17 @@ class TriggerFigures:
 
 
 def figures_of(headers: Sequence[Notification]) -> dict[int, TriggerFigures]:
-    """For the triggers among these. A broadcast's messages are too many to count on request."""
+    """For the triggers among these. A broadcast's figures come from its tallies."""
     if not (triggers := [header for header in headers if header.is_trigger]):
         return {}
     found = Trigger.objects.filter(pk__in=[header.pk for header in triggers])
-    broadcasts = [header.pk for header in triggers if header.is_broadcast]
-    uncounted = StepMessage.objects.filter(trigger=OuterRef("pk"), trigger__in=broadcasts)
+    broadcasts = [header for header in triggers if header.is_broadcast]
+    # Digests that it shares with other triggers.
+    uncounted = StepMessage.objects.filter(
+        trigger=OuterRef("pk"),
+        trigger__in=[header.pk for header in broadcasts],
+        notification__parent_broadcast=None,
+    )
     states = found.values_list(
         "pk", _has_runs(*OPEN), _has_runs(RunStatus.FAILED), Exists(uncounted)
     )
@@ -37,8 +42,10 @@ def figures_of(headers: Sequence[Notification]) -> dict[int, TriggerFigures]:
     sends = [header.pk for header in triggers if not header.is_broadcast and header.pk in figures]
     ties = StepMessage.objects.filter(trigger__in=sends).values_list("trigger", "notification")
     messages = [loaded(Notification, [("id", pk), ("is_broadcast", False)]) for _, pk in ties]
+    messages += broadcasts
     copies, entries = inbox_figures.counts_of(messages), outbox_figures.counts_of(messages)
-    for trigger_id, message_id in ties:
+    own = [(header.pk, header.pk) for header in broadcasts if header.pk in figures]
+    for trigger_id, message_id in (*ties, *own):
         figures[trigger_id].counts.update(copies[message_id]._asdict() | entries[message_id])
     return figures
 

@@ -34,12 +34,18 @@ BEGIN
     )
     SELECT app_id, date_bin('1 minute', created_at, 'epoch'),
            date_bin('1 minute', CASE status WHEN 'dead' THEN updated_at ELSE now() END, 'epoch'),
-           channel, account_id, type, broadcast_id, variant, status, reason, error_class, 0,
+           channel, account_id, type,
+           -- The messages of a broadcast's workflow count as its own. One probe for each group.
+           CASE WHEN broadcast_id IS NOT NULL THEN coalesce(
+               (SELECT parent_broadcast_id FROM core_notification WHERE id = changes.broadcast_id),
+               broadcast_id
+           ) END,
+           variant, status, reason, error_class, 0,
            sum(entries), sum(listed),
            coalesce(sum(entries) FILTER (WHERE latency_ms IS NOT NULL), 0),
            coalesce(sum(entries * latency_ms), 0)
       FROM ({rows}) AS changes
-     GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+     GROUP BY 1, 2, 3, 4, 5, 6, changes.broadcast_id, 8, 9, 10, 11
     HAVING sum(entries) <> 0 OR sum(listed) <> 0 OR sum(entries * latency_ms) <> 0
         OR sum(entries) FILTER (WHERE latency_ms IS NOT NULL) <> 0;
     RETURN NULL;

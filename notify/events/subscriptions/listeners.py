@@ -82,7 +82,7 @@ def _on_dispatch(mailings: Sequence[Mailing], **_: Any) -> None:
     by_app: dict[App, list[News]] = defaultdict(list)
     for plan, addressees in mailings:
         header = plan.header
-        if plan.inbox and is_wanted(plan.app, Outgoing.SENT, header.is_broadcast):
+        if plan.inbox and is_wanted(plan.app, Outgoing.SENT, bool(header.broadcast_pk)):
             for to in (to for to in addressees if to.person.pk):
                 news = _about(Outgoing.SENT, header, to.person.pk)
                 news.due_at = to.due_at or header.send_at  # When the copy comes to be shown.
@@ -100,7 +100,7 @@ def _on_copies(app: App, header: Notification, people: QuerySet[Recipient], **_:
 
 @receiver(messages_read)
 def _on_reads(app: App, recipient: Recipient, reads: Sequence[Read], **_: Any) -> None:
-    if reads := [read for read in reads if is_wanted(app, Outgoing.READ, read.is_broadcast)]:
+    if reads := [read for read in reads if is_wanted(app, Outgoing.READ, bool(read.broadcast_pk))]:
         headers = _headers({read.notification_id for read in reads})
         read = (headers[each.notification_id] for each in reads)
         announce(app, [_about(Outgoing.READ, header, recipient.pk) for header in read])
@@ -109,7 +109,7 @@ def _on_reads(app: App, recipient: Recipient, reads: Sequence[Read], **_: Any) -
 @receiver(notifications_recalled)
 def _on_recall(app: App, headers: Sequence[Notification], **_: Any) -> None:
     _drop_early_news(app, headers)
-    wanted = [h.pk for h in headers if is_wanted(app, Outgoing.RECALLED, h.is_broadcast)]
+    wanted = [h.pk for h in headers if is_wanted(app, Outgoing.RECALLED, bool(h.broadcast_pk))]
     for header in _headers(wanted).values():  # Read again, for the reason.
         recalled = partial(_about, Outgoing.RECALLED, header)
         for rows in _in_batches(InboxMessage.objects.filter(notification=header), "recipient_id"):
@@ -199,7 +199,7 @@ def _about(
         entry_id,
         status=event.removeprefix("notification."),
         reason=header.recall_reason if event == Outgoing.RECALLED else None,
-        is_one_of_a_broadcast=header.is_broadcast,
+        is_one_of_a_broadcast=bool(header.broadcast_pk),
     )
 
 

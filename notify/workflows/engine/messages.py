@@ -62,7 +62,7 @@ def send(app: App, sending: Sequence[tuple[Send, Progress]]) -> None:
 def _compose(app: App, step: Send, runs: list[Progress]) -> Message:
     first = runs[0]
     fields = first.trigger.options | {"expires_at": first.trigger.expires_at}
-    if first.gathered and first.gathered.count > 1:
+    if first.speaks_for_several:
         fields |= _OF_ONE_TRIGGER
     allowed = fields.pop("channels", None)
     request = parse(Sendable, fields | {"channels": step.channels})
@@ -115,8 +115,8 @@ def _write(app: App, messages: Sequence[Message]) -> None:
     _copy_from_triggers(messages)
     register_types(app, {message.plan.header.type for message in messages})
     now = store([(m.plan.header, m.wording.snapshots.values(), ()) for m in messages])
-    source = Source.BULK if messages[0].runs[0].run.is_bulk else Source.SINGLE
-    dispatch([(message.plan, message.addressees) for message in messages], now, source)
+    for source in sorted(set(map(_source_of, messages))):
+        dispatch([(m.plan, m.addressees) for m in messages if _source_of(m) == source], now, source)
     ties = [
         {
             "notification_id": message.plan.header.pk,
@@ -133,11 +133,19 @@ def _write(app: App, messages: Sequence[Message]) -> None:
             progress.go_on()
 
 
+def _source_of(message: Message) -> str:
+    if message.plan.header.parent_broadcast_id:
+        return Source.BROADCAST
+    return Source.BULK if message.runs[0].run.is_bulk else Source.SINGLE
+
+
 def _copy_from_triggers(messages: Sequence[Message]) -> None:
     """The trace goes on. The sender is read now, since the header forgets one who is erased."""
     ids = {message.runs[0].trigger.pk for message in messages}
-    headers = load_rows(Notification, ids, only=_FROM_THE_HEADER)
+    headers = load_rows(Notification, ids, only=(*_FROM_THE_HEADER, "is_broadcast"))
     for message in messages:
         if started_by := headers.get(message.runs[0].trigger.pk):
             for name in _FROM_THE_HEADER:
                 setattr(message.plan.header, name, getattr(started_by, name))
+            if started_by.is_broadcast and not message.runs[0].speaks_for_several:
+                message.plan.header.parent_broadcast_id = started_by.pk

@@ -55,6 +55,11 @@ class Progress:
         return {"events": self.gathered.events, "event_count": self.gathered.count}
 
     @property
+    def speaks_for_several(self) -> bool:
+        """Whether it goes on for a digest of more than one trigger."""
+        return self.gathered is not None and self.gathered.count > 1
+
+    @property
     def is_ready(self) -> bool:
         """Whether it can take a step now."""
         is_due = self.wake_at is not None and self.wake_at <= self.now

@@ -181,6 +181,7 @@ def test_every_table_that_points_at_a_removed_row_is_provided_for():
         *("Attachment.notification", "Snapshot.notification", "Notification.edited_snapshot"),
         *("BroadcastTally.notification", "BroadcastTally.snapshot", "Lane.broadcast"),
         *("Entry.notification", "Entry.snapshot"),
+        *("Notification.parent_broadcast", "Run.merged_into", "StepMessage.notification"),
         *("InboxMessage.notification", "InboxMessage.snapshot"),
         "Tally.broadcast",  # The figures outlive it.
     }
@@ -270,3 +271,21 @@ def test_a_walk_ends_at_the_first_young_batch(plant_entries):
     plant_entries(20, status="sent")
 
     assert len(list(sweeping.Walk(entries).batches())) == 1
+
+
+def test_a_broadcast_stays_while_an_entry_of_its_workflow_waits_in_its_lane(
+    api, make_workflow, fan_out, ada, mailbox, advance
+):
+    make_workflow({"send": {"template": "note", "channels": ["email"]}})
+    body = {"audience": {"scope": "all_active_users"}, "workflow": "flow"}
+    fan_out(api.post("/broadcasts", body, expect=202))
+    advance()
+    pass_days(400)
+
+    prune()
+    assert (Broadcast.objects.count(), Lane.objects.count()) == (1, 1)
+
+    Entry.objects.update(status="sent")
+    pass_days(400)
+    prune(), prune()
+    assert not Notification.objects.exists()

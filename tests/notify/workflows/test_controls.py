@@ -4,7 +4,7 @@ from inbox.models import InboxMessage
 from notify.workflows import controls
 from notify.workflows.models import Run
 from outbox.models import Entry
-from tests.notify.workflows.steps import MAIL, MINUTE, NOTE
+from tests.notify.workflows.steps import GATHER, MAIL, MINUTE, NOTE
 
 EVERYONE = {"scope": "all_active_users"}
 
@@ -106,3 +106,80 @@ def test_a_broadcasts_runs_obey_pause_resume_and_cancel(
     api.post(f"{path}/cancel", expect=200)
     advance(60)
     assert (statuses(Run), InboxMessage.objects.count()) == (["cancelled"] * 5, 5)
+
+
+def counted(api, path):
+    return {name: n for name, n in api.get(path, expect=200)["counts"].items() if n}
+
+
+def test_a_broadcast_counts_and_holds_the_messages_of_its_steps(
+    api, make_workflow, ada, mailbox, start, advance, deliver, as_recipient
+):
+    make_workflow(NOTE, MAIL)
+    job = start()
+    path = f"/broadcasts/{job['id']}"
+    advance()
+    api.post(f"{path}/pause", expect=200)
+    deliver()
+    assert counted(api, path) == {"inbox": 1, "pending": 1}
+
+    api.post(f"{path}/resume", expect=200)
+    deliver()
+    as_recipient("ada").post("/messages/read-all", {}, expect=200)
+    expected = {"inbox": 1, "read": 1, "sent": 1}
+    assert (
+        counted(api, path) == counted(api, f"/notifications/{job['notification_id']}") == expected
+    )
+    recalled = api.post(f"/notifications/{job['notification_id']}/recall", {}, expect=200)
+    assert recalled == {"recalled": 1, "cancelled": 0, "already_sent": 1}
+
+
+def test_a_broadcast_whose_runs_have_ended_can_still_be_retried_and_cancelled(
+    api, make_workflow, ada, mailbox, start, advance
+):
+    make_workflow(MAIL)
+    path = f"/broadcasts/{start()['id']}"
+    advance()
+    Entry.objects.update(status="dead")
+    api.post(f"{path}/retry-failed", expect=200)
+    assert counted(api, path) == {"pending": 1}
+    api.post(f"{path}/cancel", expect=200)
+    assert counted(api, path) == {"cancelled": 1}
+
+
+def test_a_digest_shared_with_a_send_is_not_held_by_the_broadcasts_pause(
+    api, make_workflow, send, ada, mailbox, start, advance, deliver
+):
+    make_workflow(GATHER, MAIL, MINUTE, NOTE)
+    path = f"/broadcasts/{start()['id']}"
+    send(workflow="flow")
+    advance(), advance(60)
+    api.post(f"{path}/pause", expect=200)
+    deliver()
+    assert (statuses(Entry), counted(api, path)) == (["sent"], {})
+
+
+@pytest.mark.parametrize(("broadcasts", "events"), [(False, 0), (True, 4)])
+def test_the_steps_of_a_broadcast_cause_events_only_if_asked(
+    api, make_workflow, ada, mailbox, start, advance, subscribe, as_recipient, broadcasts, events
+):
+    make_workflow(NOTE, MAIL)
+    wanted = ("notification.sent", "notification.read", "notification.recalled")
+    subscribe(*wanted, broadcasts=broadcasts)
+    job = start()
+    advance()
+    as_recipient("ada").post("/messages/read-all", {}, expect=200)
+    api.post(f"/broadcasts/{job['id']}/recall", expect=200)
+    assert Entry.objects.filter(kind="event").count() == events
+
+
+def test_a_number_that_postgresql_spells_out_stops_no_run(
+    api, make_workflow, send, ada, advance, runs, shown_to
+):
+    make_workflow({"digest": {"seconds": 60, "key": "data.big"}}, NOTE)
+    started = send(workflow="flow", data={"n": 1, "big": 1e30}, metadata={"big": -1e30})
+    advance(), advance(60)
+    [run] = runs()
+    assert (run["error"], shown_to()) == (None, ["Note 1"])
+    assert float(api.get(f"/workflow-runs/{run['id']}", expect=200)["data"]["big"]) == 1e30
+    assert float(api.get(f"/notifications/{started['id']}", expect=200)["data"]["big"]) == 1e30
