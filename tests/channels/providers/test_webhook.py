@@ -109,7 +109,11 @@ def test_the_signature_matches_the_published_vector():
     assert signed == "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
 
 
-@pytest.mark.parametrize("timestamp", [str(int(time.time()) - 3600), "", "9" * 400, "soon"])
+@pytest.mark.parametrize(
+    "timestamp",
+    [str(int(time.time()) - 3600), "", "9" * 400, "soon"],
+    ids=["an hour old", "empty", "huge", "a word"],
+)
 def test_a_signed_request_needs_a_recent_timestamp(timestamp):
     headers = signed_headers(SECRET, "id", b"{}")
     verify(SECRET, HookRequest(url="", headers=headers, body=b"{}"))
