@@ -22,7 +22,7 @@ class DocumentView(APIView):
     ]
 
     def get(self, request: Request) -> HttpResponse:
-        renderer = request.accepted_renderer
+        renderer: Any = request.accepted_renderer
         return HttpResponse(_rendered(type(renderer)), content_type=renderer.media_type)
 
 

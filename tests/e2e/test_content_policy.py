@@ -49,7 +49,7 @@ def test_no_page_needs_what_its_policy_refuses(stack, page, refusals):
     page.goto(f"{stack.url}/admin/channels/capturedmessage/{mail['id']}/change/")
     expect(page.frame_locator("iframe").get_by_text("Styled")).to_have_css("color", "rgb(1, 2, 3)")
     page.goto(f"{stack.url}/api/docs")
-    expect(page.get_by_text("/notifications/batch").first).to_be_visible(timeout=120_000)
+    expect(page.get_by_text("/api/v1/accounts").first).to_be_visible(timeout=120_000)
     page.goto(mail["unsubscribe_url"])
     page.get_by_role("button").first.click()
     page.wait_for_load_state()

@@ -33,7 +33,8 @@ def test_a_newcomer_can_follow_the_readme_and_the_tutorial():
         shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "__pycache__"))
         shell = partial(run, folder=checkout, environment=clean)
         shell("./run --help")  # The first use installs, which may take longer than a start may.
-        running = Process("demo", ["bash", "-c", f"exec {demo}"], checkout, clean)
+        command = ["bash", "-c", f"exec {demo}"]
+        running = Process("demo", command, folder, clean, options={"cwd": checkout})
         running.start()
         try:
             running.wait_until(lambda: "Ctrl-C" in running.log.read_text(), every=0.2)
@@ -41,8 +42,8 @@ def test_a_newcomer_can_follow_the_readme_and_the_tutorial():
 
             assert '"inbox":1' in shell(first_message)
             for step in steps:
-                for command in re.split(r"^(?=api )", step, flags=re.MULTILINE)[1:]:
-                    follow(command, partial(shell, shorthand + command))
+                for call in re.split(r"^(?=api )", step, flags=re.MULTILINE)[1:]:
+                    follow(call, partial(shell, shorthand + call))
         finally:
             running.stop()
 
