@@ -2,6 +2,7 @@
 
 import asyncio
 import multiprocessing
+import os
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from typing import Self, cast
@@ -113,6 +114,7 @@ def _main(pipe: Connection) -> None:
         loop, counter = asyncio.get_running_loop(), _Counter(pipe)
         server = await loop.create_server(lambda: _Session(counter), "127.0.0.1", 0)
         loop.add_reader(pipe.fileno(), counter.read_wish)
+        os.set_blocking(pipe.fileno(), True)  # A long report does not fit in one write.
         pipe.send(server.sockets[0].getsockname()[1])
         await server.serve_forever()
 

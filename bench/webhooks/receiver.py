@@ -5,6 +5,7 @@ The path says how it behaves: `/<delay in ms>/<percent of calls that fail>`.
 
 import asyncio
 import multiprocessing
+import os
 import random
 import re
 import resource
@@ -120,5 +121,6 @@ def _serve(pipe: Connection) -> None:
     serving = loop.create_server(lambda: _Connection(arrivals, chance), sock=listener, backlog=4096)
     loop.run_until_complete(serving)
     loop.add_reader(pipe.fileno(), report)
+    os.set_blocking(pipe.fileno(), True)  # A long report does not fit in one write.
     pipe.send(listener.getsockname()[1])
     loop.run_forever()

@@ -22,10 +22,11 @@ class DocumentView(APIView):
     ]
 
     def get(self, request: Request) -> HttpResponse:
-        renderer: Any = request.accepted_renderer
-        return HttpResponse(_rendered(type(renderer)), content_type=renderer.media_type)
+        renderer = request.accepted_renderer
+        return HttpResponse(_rendered(renderer.format), content_type=renderer.media_type)
 
 
 @cache
-def _rendered(renderer: Any) -> Any:
+def _rendered(format_name: str) -> Any:
+    renderer: Any = next(r for r in DocumentView.renderer_classes if r.format == format_name)
     return renderer().render(SchemaGenerator().get_schema(public=True), renderer_context={})

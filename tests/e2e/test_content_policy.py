@@ -55,7 +55,7 @@ def test_no_page_needs_what_its_policy_refuses(stack, page, refusals):
     page.wait_for_load_state()
     demo = page.goto(f"{stack.url}/static/inbox/demo/index.html#token={token}")
     page.locator("notify-inbox").get_by_role("button").first.click()
-    expect(page.get_by_text("Hi", exact=True)).to_be_visible()
+    expect(page.get_by_role("button", name="Unread: Hi")).to_be_visible()
 
     assert "script-src" in demo.headers["content-security-policy"]
     assert refusals == []
