@@ -26,7 +26,8 @@ class File:
         return encodebytes(self.data).replace(b"\n", b"\r\n")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# Neither this nor a part is frozen, which would triple the cost of making one.
+@dataclass(slots=True, kw_only=True)
 class Message:
     key: str  # The entry's idempotency key: the same on every try.
     content: ChannelContent
@@ -45,7 +46,7 @@ class Message:
     event: Mapping[str, Any] | None = None  # An outgoing event's data, sent in place of content.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Part:
     """One request to a provider. A message splits the same way on every try."""
 

@@ -11,7 +11,7 @@ entries_changed = Signal()  # changes: Sequence[EntryChange]
 account_state_changed = Signal()  # change: AccountStateChange
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class EntryChange:
     """An entry has a new status."""
 

@@ -16,8 +16,8 @@ from outbox.worker.load import Load
 from outbox.worker.preparing import OUTAGES, prepare
 from outbox.worker.reporting import report
 from outbox.worker.results import Job, Result
-from outbox.worker.settling import settle
 from outbox.worker.shutdown import shutdown
+from outbox.worker.writing import Writer
 
 LOOK_EVERY_SECONDS = 0.25
 # Looking again is dear behind an old snapshot, so after a look that took one unit of time the
@@ -44,6 +44,7 @@ class Drain:
         self._bell = threading.Event()
         self._claimer = Claimer(queue)
         self._flights = Flights(self._bell)
+        self._writer = Writer(self._flights, self._bell)
         self._load = Load()
         self._wants_look = False
         self._claim_until = 0.0
@@ -67,11 +68,12 @@ class Drain:
             raise
 
     def _step(self) -> bool:
-        self.steps += 1
         self._bell.clear()
         try:
-            if self._flights.write_in() == 0:
-                self._write_back()
+            if written := self._writer.step(has_more=self._claimer.has_offers):
+                self._finish(written)
+            # A write that never ends is a stall too.
+            self.steps += bool(written) or not self._writer.is_busy
             if self._is_claiming() and _has_come(self._next_look_at()):
                 self._look()
             if self._is_claiming() and _has_come(self._claim_at):
@@ -87,6 +89,8 @@ class Drain:
             wait = self._next_wait()
             self.running = wait is not None
         if wait:
+            if self._writer.is_busy:
+                connection.close()  # With a small pool, the writer may be waiting for it.
             self._bell.wait(wait)
         return wait is not None
 
@@ -107,7 +111,7 @@ class Drain:
             moments = (self._next_look_at(), self._claim_at)
             waits += [max(moment - now, 0) for moment in moments if moment is not None]
         if self._load.total and not shutdown.grace_is_over:
-            write_in = self._flights.write_in()
+            write_in = None if self._writer.is_busy else self._flights.write_in()
             waits.append(LOOK_EVERY_SECONDS if write_in is None else write_in)
         return min(waits, default=None)
 
@@ -157,13 +161,7 @@ class Drain:
             self._called_help_at = time.monotonic()
             wake(self.queue)
 
-    def _write_back(self) -> None:
-        results = self._flights.collect()
-        try:
-            settle(results)
-        except OUTAGES:
-            self._flights.add(results)
-            raise
+    def _finish(self, results: Sequence[Result]) -> None:
         self._load.finish(result.entry.account_id for result in results)
         self._claim_at = time.monotonic()
         if any(result.changes_offers for result in results):
@@ -175,6 +173,7 @@ class Drain:
     def _rest(self, error: Exception) -> None:
         """Results stay in memory until the database is back."""
         logger.warning("The %s drain waits out an outage (%s).", self.queue, type(error).__name__)
+        self.steps += 1
         connection.close()
         self._wants_look = True
         time.sleep(REST_SECONDS)

@@ -19,6 +19,12 @@ RECALLED = Move(Status.CANCELLED, Reason.RECALLED)
 CANCELLED = Move(Status.CANCELLED, Reason.CANCELLED)
 PAUSED = Move(Status.PENDING, wait=1)
 NO_ACCOUNT = Move(Status.SUPPRESSED, Reason.NO_ACCOUNT)
+# By the worker and the gate. Any other field would cost a query for each entry.
+READ_OF_A_HEADER = (
+    *("type", "priority", "durability", "channels", "mandatory", "sensitive", "has_attachments"),
+    *("template", "topics", "metadata", "traceparent"),
+    *("send_at", "paused_at", "cancelled_at", "recalled_at"),
+)
 
 queries = Queries(__file__)
 
@@ -28,7 +34,7 @@ Cleared = tuple[ClaimedEntry, Send]
 def screen(entries: Sequence[ClaimedEntry]) -> tuple[list[Cleared], list[Result]]:
     """The entries to send, and the results of all the others."""
     ids = {entry.notification_id for entry in entries if entry.notification_id}
-    headers = load_rows(Notification, ids, defer=("skipped", "sender"))
+    headers = load_rows(Notification, ids, only=READ_OF_A_HEADER)
     results: list[Result] = []
     messages: list[ClaimedEntry] = []
     verdicts: list[tuple[ClaimedEntry, Verdict]] = []

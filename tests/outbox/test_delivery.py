@@ -1,7 +1,8 @@
+import threading
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from channels.models import CapturedMessage
@@ -11,7 +12,9 @@ from outbox.enqueue import NewEvent, enqueue_events
 from outbox.gate import Defer, Send, Suppress
 from outbox.models import Attempt, Entry
 from outbox.signals import entries_changed
+from outbox.worker import flights, writing
 from outbox.worker.drain import Drain
+from outbox.worker.settling import settle
 from tests.fixtures.receivers import Answer
 from tests.outbox.rows import fresh, keys_at, keys_of, outcomes, state, statuses
 
@@ -51,6 +54,28 @@ def test_an_email_carries_its_attachments(
 
     [attachment] = smtp_server.received[0].message.iter_attachments()
     assert attachment.get_payload(decode=True) == b"invoice"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_backlog_is_written_aside_and_an_outage_there_loses_nothing(
+    webhook, receiver, queue_entries, monkeypatch
+):
+    entries, threads = queue_entries(900), []
+
+    def settle_but_for_the_first_aside(results):
+        threads.append(threading.current_thread().name)
+        if threads[-1] == "writer_0" and threads.count("writer_0") == 1:
+            raise OperationalError
+        settle(results)
+
+    monkeypatch.setattr(flights, "LINGER_SECONDS", 5)  # Full batches, however slow the machine.
+    monkeypatch.setattr(writing, "settle", settle_but_for_the_first_aside)
+
+    Drain("webhook").run()
+
+    assert threads.count("writer_0") > 1
+    assert statuses() == {"sent": 900}
+    assert sorted(keys_at(receiver)) == sorted(keys_of(entries))
 
 
 def test_three_times_the_slots_drain_in_one_run(webhook, receiver, queue_entries, configure):
