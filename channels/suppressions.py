@@ -42,7 +42,9 @@ def reasons_against(app: App, channel: str, addresses: Iterable[str]) -> dict[st
     if not digests:
         return {}
     found: dict[bytes, set[str]] = {}
-    for known, reason in queries.rows("find_suppressions", digests=list(digests.values())):
+    # Written out here, since the driver's own way with a list takes longer than the query.
+    array = "{" + ",".join(rf"\\x{each.hex()}" for each in digests.values()) + "}"
+    for known, reason in queries.rows("find_suppressions", digests=array):
         found.setdefault(bytes(known), set()).add(reason)
     return {address: found[key] for address, key in digests.items() if key in found}
 

@@ -17,9 +17,11 @@ from channels.message import File
 from channels.providers.email.mail import Contact, Mail, one_line
 
 MAX_PLAIN_HEADER = 900  # A line may have 998 octets, the header's name included.
+MAX_PLAIN_LINE = 900  # Some relays break a line well before it has 998.
 MAX_WORD_BYTES = 45  # Makes an encoded word of at most 75 characters (RFC 2047).
 FILENAME_SEGMENT = 6  # Characters; each takes up to 12 when percent-encoded.
 
+_PRINTABLE = bytes(range(32, 127)) + b"\t\n"
 _CONTENT_TYPE = re.compile(r"[\w.+-]{1,127}/[\w.+-]{1,127}(; ?[\w-]{1,40}=[\w.-]{1,40}){0,4}", re.A)
 
 
@@ -43,10 +45,11 @@ def _body(mail: Mail) -> bytes:
     """mixed(alternative(text, related(html, images)), files), less the levels not needed."""
     inline = [file for file in mail.files if file.content_id and mail.html]
     attached = [file for file in mail.files if not (file.content_id and mail.html)]
-    versions = [_text("plain", mail.text)] if mail.text or not mail.html else []
+    alone = not (mail.files or (mail.text and mail.html))
+    versions = [_text("plain", mail.text, alone)] if mail.text or not mail.html else []
     if mail.html:
         images = (_file(file, "inline") for file in inline)
-        versions.append(_multipart("related", [_text("html", mail.html), *images]))
+        versions.append(_multipart("related", [_text("html", mail.html, alone), *images]))
     files = (_file(file, "attachment") for file in attached)
     return _multipart("mixed", [_multipart("alternative", versions), *files])
 
@@ -54,7 +57,7 @@ def _body(mail: Mail) -> bytes:
 def _multipart(subtype: str, parts: Sequence[bytes]) -> bytes:
     if len(parts) == 1:
         return parts[0]
-    # "=_" occurs in neither quoted-printable nor base64, so no content can imitate a boundary.
+    # "=_" occurs in neither quoted-printable nor base64, and text with a boundary is encoded.
     boundary = f"=_{subtype}"
     root = '; type="text/html"' if subtype == "related" else ""
     head = f'Content-Type: multipart/{subtype}; boundary="{boundary}"{root}\r\n'.encode()
@@ -62,11 +65,13 @@ def _multipart(subtype: str, parts: Sequence[bytes]) -> bytes:
     return separator.join((head, *parts)) + f"\r\n--{boundary}--\r\n".encode()
 
 
-def _text(subtype: str, text: str) -> bytes:
+def _text(subtype: str, text: str, ends_the_mail: bool) -> bytes:
     data = text.encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if len(data) > 1.2 * len(text):  # Too much of it would need escaping.
+    if _needs_no_encoding(data) and (data.endswith(b"\n") or not ends_the_mail):
+        encoding = b"7bit"
+    elif len(data) > 1.2 * len(text):  # Too much of it would need escaping.
         encoding, data = b"base64", encodebytes(data.replace(b"\n", b"\r\n"))
     else:
         encoding, data = b"quoted-printable", b2a_qp(data)
@@ -74,6 +79,14 @@ def _text(subtype: str, text: str) -> bytes:
             data += b"=\n"  # A soft break: the line must end, and the text must not gain a line.
     head = b"Content-Type: text/%b; charset=utf-8\r\nContent-Transfer-Encoding: %b\r\n\r\n"
     return head % (subtype.encode(), encoding) + data.replace(b"\n", b"\r\n")
+
+
+def _needs_no_encoding(data: bytes) -> bool:
+    return (
+        not data.translate(None, _PRINTABLE)
+        and b"--=_" not in data
+        and max(map(len, data.split(b"\n"))) <= MAX_PLAIN_LINE
+    )
 
 
 def _file(file: File, disposition: str) -> bytes:

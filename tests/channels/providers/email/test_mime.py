@@ -59,6 +59,21 @@ def test_any_subject_and_bodies_read_back(subject, body, repeats):
     assert text_of(message.get_body(["html"])) == body
 
 
+@pytest.mark.parametrize(
+    ("body", "encoding"),
+    [
+        ("Plain = fine \n.\nEnd", "7bit"),
+        ("One\n--=_alternative\nTwo", "quoted-printable"),
+        ("x" * 901, "quoted-printable"),
+        ("A bell \a", "quoted-printable"),
+    ],
+)
+def test_only_text_that_needs_it_is_encoded(body, encoding):
+    part = written({"title": "Hi", "body": body, "html": "<p>Hi</p>"}).get_body(["plain"])
+
+    assert (text_of(part), part["Content-Transfer-Encoding"]) == (body, encoding)
+
+
 @given(st.text(' ."\\;=?é中😀a', min_size=1, max_size=255).map(lambda name: f"a{name}z"))
 def test_any_file_name_reads_back(name):
     message = written({"title": "Hi"}, attachments=[File(name, "text/plain", b"x")])
