@@ -1,10 +1,12 @@
 -- name: find_recipients (prepared)
--- By the constraint `recipient_id_per_app`.
+-- One probe of `recipient_id_per_app` each. With `= ANY`, a kept plan may walk the whole app.
 SELECT id, app_id, external_id, name, email, phone, avatar_url, locale, timezone, country, region,
        active, attributes, preferences,
        EXISTS (SELECT FROM core_address WHERE recipient_id = person.id) AS has_addresses
-  FROM core_recipient AS person
- WHERE app_id = %(app)s AND external_id = ANY(%(external_ids)s::text[]);
+  FROM json_array_elements_text(%(external_ids)s) AS wanted (given_id),
+       LATERAL (
+           SELECT * FROM core_recipient WHERE app_id = %(app)s AND external_id = given_id LIMIT 1
+       ) AS person;
 
 -- name: create_or_lock_recipients
 -- Sorted, so that two batches cannot deadlock. A row that exists is only locked and returned.
