@@ -1,6 +1,7 @@
 """Beat's scheduler."""
 
 import time
+from typing import Any
 
 from django_celery_beat.schedulers import DatabaseScheduler
 
@@ -17,3 +18,11 @@ class Scheduler(DatabaseScheduler):
             return False
         self._next_look = time.monotonic() + LOOK_FOR_CHANGES_SECONDS
         return bool(super().schedule_changed())
+
+    def schedules_equal(self, *_: Any) -> bool:
+        """The base class notes each reload, so comparing every entry at every tick adds nothing."""
+        return bool(super().schedules_equal({}, {}))
+
+    def adjust(self, n: float, drift: float = 0) -> float:
+        """Celery would wake 10 ms early for each task, and spin until it is due."""
+        return n
