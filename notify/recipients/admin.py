@@ -60,6 +60,7 @@ class RecipientAdmin(AppScopedAdmin):
     list_display = ["external_id", "name", "email", "phone", "app", "active", "created_at"]
     list_filter = ["active"]
     list_select_related = ["app"]
+    ordering = ["-id"]
     sortable_by = ()
     search_fields = ["external_id"]
     search_help_text = _("A whole id, email address or phone number")
