@@ -1,4 +1,4 @@
-"""Whether accepting and delivering slow down when ten times as many rows are stored."""
+"""Whether ten times as many stored rows slow accepting and delivering, and what each row takes."""
 
 from collections.abc import Iterator
 from statistics import median
@@ -8,7 +8,7 @@ from bench.delivery.measures import drain_rate
 from bench.harness import Baseline, Bench, Figure
 from bench.webhooks.receiver import Receiver
 from bench.webhooks.senders import new_sender
-from tests.stack import Api, wait_for
+from tests.stack import Api, Stack, wait_for
 
 STORED_MESSAGES = 30_000
 ROUNDS = 3
@@ -28,11 +28,19 @@ def run(bench: Bench) -> Iterator[Figure]:
             bench.say(f"Sending and delivering up to {stored:,} messages")
             batch_rate(api, stored - api.call("GET", "/outbox/stats")["total"])
             _wait_until_delivered(api)
+            each = _bytes_for_each(stack, stored)
             rounds = [_rates(bench, api, receiver) for _ in range(ROUNDS)]
             measured.append(list(map(median, zip(*rounds, strict=True))))
     for name, few, many in zip(NAMES, *measured, strict=True):
         baseline = Baseline("with a tenth of the rows", few)
         yield Figure(name, many, "/s", baseline, at_least=AT_MOST_A_FIFTH_WORSE)
+    yield Figure("Stored for a message with its inbox copy and one delivery", each[0], "B")
+    yield Figure("Write-ahead log for the same", each[1], "B")
+
+
+def _bytes_for_each(stack: Stack, messages: int) -> list[float]:
+    [sizes] = stack.sql("SELECT pg_database_size(current_database()), pg_current_wal_lsn() - '0/0'")
+    return [float(size) / messages for size in sizes]
 
 
 def _rates(bench: Bench, api: Api, receiver: Receiver) -> tuple[float, float, float]:

@@ -2,17 +2,15 @@
 
 import sys
 from collections.abc import Iterator
-from statistics import median
 
 from bench.api.load import add_people, batch_rate, single_rate
-from bench.harness.figures import Baseline, Figure
+from bench.harness.figures import Baseline, Figure, medians
 from bench.harness.setting import Bench
 from bench.webhooks.senders import new_sender
 from config.launcher.ports import LOOPBACK, free_port, is_listening
 from config.launcher.processes import Process
 from tests.stack import Api, Stack
 
-ROUNDS = 3
 SINGLE_CALLS = 2000
 BATCH_MESSAGES = 20_000
 WARM_UP_CALLS = 200
@@ -27,13 +25,13 @@ def run(bench: Bench) -> Iterator[Figure]:
         try:
             single_rate(api, WARM_UP_CALLS), single_rate(bare, WARM_UP_CALLS)
             calls, messages = bench.scaled(SINGLE_CALLS), bench.scaled(BATCH_MESSAGES)
-            rounds = [
-                (single_rate(bare, calls), single_rate(api, calls), batch_rate(api, messages))
-                for _ in range(ROUNDS)
-            ]
+            bare_rate, single, batch = medians(
+                lambda: single_rate(bare, calls),
+                lambda: single_rate(api, calls),
+                lambda: batch_rate(api, messages),
+            )
         finally:
             server.stop()
-    bare_rate, single, batch = map(median, zip(*rounds, strict=True))
     baseline = Baseline("a bare DRF view that inserts one row", bare_rate)
     yield Figure("POST /notifications, inbox and one channel", single, "/s", baseline, at_least=0.5)
     baseline = Baseline("single calls", single)

@@ -7,7 +7,7 @@ from celery import Celery
 
 from bench.delivery.bare_loop import bare_rate
 from bench.delivery.task_per_message import PATIENT_POOLS, QUICK_POOLS, celery_rate
-from bench.harness import Baseline, Bench, Figure, percentile
+from bench.harness import Baseline, Bench, Figure, medians, percentile
 from bench.webhooks.receiver import Receiver
 from bench.webhooks.senders import call_to_receiver_ms, new_sender, send_many
 from tests.stack import Api, Stack, wait_for
@@ -44,16 +44,23 @@ def _idle_wait(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figur
 def _throughput(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figure]:
     count, celery_count = bench.scaled(BACKLOG), bench.scaled(CELERY_BACKLOG)
     name, url = "Webhooks, instant receiver", receiver.url()
-    ours = drain_rate(new_sender(stack, "instant", url), receiver, count)
-    yield Figure("Memory of `notify up` after the backlog", stack.megabytes(), "MB", at_most=700)
-    usual = celery_rate(stack, receiver, url, celery_count, QUICK_POOLS)
+    api = new_sender(stack, "instant", url)
+    ours, usual, bare = medians(
+        lambda: drain_rate(api, receiver, count),
+        lambda: celery_rate(stack, receiver, url, celery_count, QUICK_POOLS),
+        lambda: bare_rate(url, count),
+    )
     yield Figure(name, ours, "/s", Baseline("a Celery task each", usual), at_least=7)
-    yield Figure(name, ours, "/s", Baseline("bare aiohttp", bare_rate(url, count)), at_least=0.6)
+    yield Figure(name, ours, "/s", Baseline("bare aiohttp", bare), at_least=0.6)
 
     name, url = f"Webhooks, {SLOW_MS} ms receiver", receiver.url(SLOW_MS)
-    ours = drain_rate(new_sender(stack, "slow", url), receiver, count)
-    usual = celery_rate(stack, receiver, url, celery_count, PATIENT_POOLS)
+    api = new_sender(stack, "slow", url)
+    ours, usual = medians(
+        lambda: drain_rate(api, receiver, count),
+        lambda: celery_rate(stack, receiver, url, celery_count, PATIENT_POOLS),
+    )
     yield Figure(name, ours, "/s", Baseline("a Celery task each", usual), at_least=10)
+    yield Figure("Memory of `notify up` after the backlogs", stack.megabytes(), "MB", at_most=700)
 
 
 def _more_workers(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figure]:

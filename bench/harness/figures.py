@@ -2,13 +2,16 @@
 
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Self
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
+
+ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,12 @@ def percentile(samples: Iterable[float], percent: float) -> float:
     """By nearest rank, so the answer is always one of the samples."""
     ordered = sorted(samples)
     return ordered[max(0, math.ceil(len(ordered) * percent / 100) - 1)]
+
+
+def medians(*measures: Callable[[], float]) -> list[float]:
+    """Of rounds in which they take turns, since a shared machine's speed drifts."""
+    rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
+    return list(map(median, zip(*rounds, strict=True)))
 
 
 def table(results: Mapping[str, Sequence[Figure]]) -> Table:
