@@ -16,7 +16,6 @@ SECRET_PREFIX = "whsec_"
 TOLERANCE_SECONDS = 300
 
 
-@lru_cache(maxsize=256)
 def _key(secret: str) -> bytes:
     """Decodes as the official libraries do. A secret that is not base64 is used as it is."""
     encoded = secret.removeprefix(SECRET_PREFIX)
@@ -37,9 +36,16 @@ def _check_secret(secret: SecretStr) -> SecretStr:
 SigningSecret = Annotated[Token, AfterValidator(_check_secret)]
 
 
+@lru_cache(maxsize=256)
+def _signer(secret: str) -> hmac.HMAC:
+    """Copying it costs less than keying a new one, and does not give up the interpreter lock."""
+    return hmac.new(_key(secret), digestmod="sha256")
+
+
 def signature(secret: str, message_id: str, timestamp: str, body: bytes) -> str:
-    signed = f"{message_id}.{timestamp}.".encode(errors="replace") + body
-    return "v1," + b64encode(hmac.digest(_key(secret), signed, "sha256")).decode()
+    signer = _signer(secret).copy()
+    signer.update(f"{message_id}.{timestamp}.".encode(errors="replace") + body)
+    return "v1," + b64encode(signer.digest()).decode()
 
 
 def signed_headers(secret: str | None, message_id: str, body: bytes) -> dict[str, str]:

@@ -110,7 +110,7 @@ class Environment(BaseSettings):
     grpc_tls_client_ca: Path | None = None
 
     # Workers
-    delivery_slots: int = Field(1024, ge=2, le=10_000)
+    delivery_slots: int = Field(2048, ge=2, le=10_000)
     stall_limit_seconds: PositiveFloat = 60
     loop_time_limit_seconds: PositiveFloat = 10
     broker_connect_timeout_seconds: PositiveFloat = 10

@@ -1,5 +1,6 @@
 """Takes due entries out of their lanes under a lease."""
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -83,7 +84,7 @@ class Claimer:
             order_hold=ORDER_HOLD,
         )
         lease, entries = Lease(token, now, asked_at), []
-        for row in orjson.loads(rows or "[]"):
+        for row in _decode(rows):
             offer, due_at = offers[row.pop("lane_id")], row.pop("due_at")
             entries.append(_entry(row, offer, lease, rooms.use(limits[offer.lane])))
             # In a session, the entries that a claim passed over are the next to go.
@@ -102,6 +103,13 @@ def _share(offer: Offer, quota: int) -> dict[str, Any]:
         "account_id": offer.account_id,
         "lease_seconds": policy_of(offer.app).lease_seconds,
     }
+
+
+def _decode(document: str | None) -> list[dict[str, Any]]:
+    """With interned keys, which Python matches to keyword arguments several times faster."""
+    rows = orjson.loads(document or "[]")
+    names = [sys.intern(name) for name in rows[0]] if rows else []
+    return [dict(zip(names, row.values(), strict=True)) for row in rows]
 
 
 def _entry(row: dict[str, Any], offer: Offer, lease: Lease, permits: list[Permit]) -> ClaimedEntry:

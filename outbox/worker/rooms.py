@@ -69,7 +69,7 @@ class Rooms:
             return share
         # Only an account that has shown itself quick gets more than its pool or the usual.
         pool_size = sender_for(account).provider.pool_size
-        usual = pool_size * PER_CONNECTION if pool_size else max(self._slots // 4, USUAL_SHARE)
+        usual = pool_size * PER_CONNECTION if pool_size else max(self._slots // 8, USUAL_SHARE)
         return min(share, max(usual, self._load.finished_recently(account.pk)))
 
     def _apply_account_limits(self, limit: Hashable, offer: Offer, room: int) -> int:
