@@ -5,6 +5,7 @@ import math
 import os
 import resource
 import socket
+import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from config.sentry import start_sentry
 
 # Above the cap on live streams: at this many open connections, the server accepts no more.
 MAX_CONNECTIONS = 16384
+WORKER_SWITCH_SECONDS = 0.0005
 # A drain holds a thread for each queue; the spare ones take wake-ups and ticks meanwhile.
 SPARE_WORKER_THREADS = 5
 WORKER_HEARTBEAT_SECONDS = 5
@@ -54,6 +56,8 @@ def _load_application() -> Any:
 
 def run_worker(environment: Environment, queues: Sequence[str]) -> None:
     _allow_open_files(MAX_CONNECTIONS)
+    # After each query, a drain would wait 5 ms for the busy event loop to give up the interpreter.
+    sys.setswitchinterval(WORKER_SWITCH_SECONDS)
     # The warning is about pickle, which no worker here accepts.
     warnings.filterwarnings("ignore", "You're running the worker with superuser")
     _run_celery(

@@ -25,13 +25,15 @@ from outbox.worker.windows import Permit
 
 # How long an entry that waits for a retry holds back the later ones of its session.
 ORDER_HOLD = timedelta(minutes=1)
+# Sending starts on one claim while the database works on the next.
+MAX_CLAIM = 300
 
 queries = Queries(__file__)
 
 
 class Claim(NamedTuple):
     entries: list[ClaimedEntry]
-    more_now: bool  # A lane ran dry, and left slots that other lanes could use.
+    more_now: bool  # It was full, or a lane ran dry and left slots that others could use.
     retry_in: float | None  # A limit held entries back, and may have room after this long.
 
 
@@ -63,13 +65,14 @@ class Claimer:
         slots = settings.NOTIFY.delivery_slots
         with closing(Rooms(slots, load, suspect_allowed)) as rooms, short_transaction():
             limits = {lane: rooms.limits_of(offer) for lane, offer in self._offers.items()}
-            quotas = self._turns.deal(slots - load.total, limits, rooms.room)
+            quotas = self._turns.deal(min(slots - load.total, MAX_CLAIM), limits, rooms.room)
             entries = self._take(quotas, limits, rooms) if quotas else []
         taken = Counter(entry.lane for entry in entries)
         dry = [lane for lane, quota in quotas.items() if taken[lane] < quota]
         for lane in dry:
             del self._offers[lane]
-        return Claim(entries, bool(dry) and self.has_offers, rooms.retry_in)
+        more_now = (bool(dry) or len(entries) == MAX_CLAIM) and self.has_offers
+        return Claim(entries, more_now, rooms.retry_in)
 
     def _take(
         self, quotas: Counter[LaneKey], limits: Mapping[LaneKey, Sequence[Hashable]], rooms: Rooms
