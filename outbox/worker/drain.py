@@ -162,7 +162,7 @@ class Drain:
             wake(self.queue)
 
     def _finish(self, results: Sequence[Result]) -> None:
-        self._load.finish(result.entry.account_id for result in results)
+        self._load.finish([(result.entry.account_id, result.duration) for result in results])
         self._claim_at = time.monotonic()
         if any(result.changes_offers for result in results):
             self._wants_look = True

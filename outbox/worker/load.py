@@ -2,15 +2,22 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 RECENT_SECONDS = 0.25
+
+
+class _Batch(NamedTuple):
+    at: float
+    finished: Counter[int | None]
+    quick: Counter[int | None]
 
 
 class Load:
     def __init__(self, held: Iterable[int | None] = ()) -> None:
         self.held = Counter(held)  # By account id: claimed, and not yet written back.
-        self._finished: deque[tuple[float, Counter[int | None]]] = deque()
+        self._batches: deque[_Batch] = deque()
 
     @property
     def total(self) -> int:
@@ -19,13 +26,22 @@ class Load:
     def take_on(self, account_ids: Iterable[int | None]) -> None:
         self.held.update(account_ids)
 
-    def finish(self, account_ids: Iterable[int | None]) -> None:
-        now, finished = time.monotonic(), Counter(account_ids)
+    def finish(self, sends: Sequence[tuple[int | None, float]]) -> None:
+        """Each is an account's id, and the seconds that its provider took."""
+        finished = Counter(account_id for account_id, _ in sends)
+        quick = Counter(account_id for account_id, seconds in sends if 0 < seconds < RECENT_SECONDS)
         self.held -= finished
-        self._finished.append((now, finished))
-        while self._finished[0][0] < now - RECENT_SECONDS:
-            self._finished.popleft()
+        self._batches.append(_Batch(time.monotonic(), finished, quick))
+        self._recent()
 
     def finished_recently(self, account_id: int | None) -> int:
-        since = time.monotonic() - RECENT_SECONDS
-        return sum(finished[account_id] for at, finished in self._finished if at >= since)
+        return sum(batch.finished[account_id] for batch in self._recent())
+
+    def answered_quickly(self, account_id: int | None) -> int:
+        return sum(batch.quick[account_id] for batch in self._recent())
+
+    def _recent(self) -> deque[_Batch]:
+        """Forgets the older ones."""
+        while self._batches and self._batches[0].at < time.monotonic() - RECENT_SECONDS:
+            self._batches.popleft()
+        return self._batches

@@ -68,9 +68,12 @@ class Rooms:
         if account is None:
             return share
         # Only an account that has shown itself quick gets more than its pool or the usual.
-        pool_size = sender_for(account).provider.pool_size
-        usual = pool_size * PER_CONNECTION if pool_size else max(self._slots // 8, USUAL_SHARE)
-        return min(share, max(usual, self._load.finished_recently(account.pk)))
+        earned = self._load.finished_recently(account.pk)
+        if pool_size := sender_for(account).provider.pool_size:
+            return min(share, max(pool_size * PER_CONNECTION, earned))
+        # With no pool to queue for, a quick answer earns a second slot: claims and writes need it.
+        earned += self._load.answered_quickly(account.pk)
+        return min(share, max(self._slots // 8, USUAL_SHARE, earned))
 
     def _apply_account_limits(self, limit: Hashable, offer: Offer, room: int) -> int:
         account = offer.account

@@ -1,5 +1,6 @@
 import asyncio
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -101,6 +102,20 @@ def test_a_connection_pool_gets_what_it_has_shown_that_it_can_take(smtp, queue_e
 
     load.finished_recently = lambda account_id: 100
     assert len(claimer.claim(load, suspect_allowed=False).entries) == 100
+
+
+@pytest.mark.parametrize(("seconds", "claimed"), [(0.1, 280), (1, 224)])
+def test_only_quick_answers_widen_an_accounts_share(
+    webhook, queue_entries, monkeypatch, seconds, claimed
+):
+    queue_entries(400, source="bulk")
+    claimer, load = Claimer("webhook"), Load()
+    claimer.look()
+    monkeypatch.setattr("outbox.worker.load.time", SimpleNamespace(monotonic=lambda: 0))
+
+    load.finish([(webhook.pk, seconds)] * 160)
+
+    assert len(claimer.claim(load, suspect_allowed=False).entries) == claimed
 
 
 @pytest.fixture
