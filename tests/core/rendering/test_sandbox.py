@@ -41,7 +41,8 @@ def test_a_source_that_kills_the_parser_is_refused_on_save():
 
 
 def test_a_template_is_stopped_at_the_cpu_limit(render_body):
-    source = "{% for _ in range(999) %}{% set v = 0 | date('yMd ' * 999) %}{% endfor %}"
+    # These fields are the slowest for their steps, so a fast machine also runs out of time first.
+    source = "{% for _ in range(999) %}{% set v = 0 | datetime('Bw' * 2000) %}{% endfor %}"
     assert render_body(source) == "the template takes more than 1 s of CPU time"
 
 
