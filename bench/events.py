@@ -7,19 +7,17 @@ import asyncio
 import time
 from collections.abc import Iterator
 from itertools import count, islice
-from statistics import median
 from typing import Any
 
 import orjson
 
 from bench.api.load import CONNECTIONS, add_people, post_all
-from bench.harness.figures import Baseline, Figure
+from bench.harness.figures import ROUNDS, Baseline, Figure, medians
 from bench.harness.setting import Bench
 from bench.webhooks.senders import BATCH, new_sender
 from tests.kafka import MockKafka
 from tests.stack import Api, Stack, wait_for
 
-ROUNDS = 3
 EVENTS = 15_000
 SINGLE_CALLS = 2000
 WARM_UP = 200
@@ -49,12 +47,11 @@ def run(bench: Bench) -> Iterator[Figure]:
         stack.start_role("consume", "consume")
         _call_rate(api, WARM_UP), _event_rate(stack, kafka, WARM_UP)
         calls, events = bench.scaled(SINGLE_CALLS), bench.scaled(EVENTS)
-        rounds = [
-            (_call_rate(api, calls), _event_rate(stack, kafka, events)) for _ in range(ROUNDS)
-        ]
+        single, consumed = medians(
+            lambda: _call_rate(api, calls), lambda: _event_rate(stack, kafka, events)
+        )
         [(copies,)] = stack.sql("SELECT count(*) FROM inbox_message")
         assert copies == 2 * WARM_UP + ROUNDS * (calls + events), copies
-    single, consumed = map(median, zip(*rounds, strict=True))
     baseline = Baseline("single POST /notifications calls", single)
     yield Figure("Events from Kafka, one notification each", consumed, "/s", baseline, at_least=3)
 

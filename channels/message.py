@@ -26,7 +26,7 @@ class File:
         return encodebytes(self.data).replace(b"\n", b"\r\n")
 
 
-# Neither this nor a part is frozen, which would triple the cost of making one.
+# Neither this nor a part is frozen, which makes each field slower to set.
 @dataclass(slots=True, kw_only=True)
 class Message:
     key: str  # The entry's idempotency key: the same on every try.

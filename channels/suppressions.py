@@ -12,7 +12,7 @@ from channels.models import Suppression
 from channels.vocabulary import SuppressionReason
 from core.content import ChannelContent
 from core.models import Address, App
-from core.sql import Queries
+from core.sql import Queries, as_array
 from core.vocabulary import Channel
 
 # Wishes not to be bothered. The other reasons say that a message cannot, or may not, arrive.
@@ -42,8 +42,7 @@ def reasons_against(app: App, channel: str, addresses: Iterable[str]) -> dict[st
     if not digests:
         return {}
     found: dict[bytes, set[str]] = {}
-    # Written out here, since the driver's own way with a list takes longer than the query.
-    array = "{" + ",".join(rf"\\x{each.hex()}" for each in digests.values()) + "}"
+    array = as_array(rf"\\x{each.hex()}" for each in digests.values())
     for known, reason in queries.rows("find_suppressions", digests=array):
         found.setdefault(bytes(known), set()).add(reason)
     return {address: found[key] for address, key in digests.items() if key in found}

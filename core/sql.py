@@ -84,9 +84,9 @@ def as_json(value: Any) -> str:
     return orjson.dumps(value).decode()
 
 
-def as_array(ids: Iterable[int]) -> str:
-    """A parameter for `%(ids)s::bigint[]`. The driver's own way with a list is far slower."""
-    return "{" + ",".join(map(str, ids)) + "}"
+def as_array(literals: Iterable[int | str]) -> str:
+    """For a parameter such as `%(ids)s::bigint[]`, far faster than the driver. Quotes nothing."""
+    return "{" + ",".join(map(str, literals)) + "}"
 
 
 def database_now() -> datetime:

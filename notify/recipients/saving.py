@@ -37,7 +37,7 @@ class Saved(NamedTuple):
 def find_recipients(app: App, external_ids: Collection[str]) -> dict[str, Recipient]:
     if not external_ids:
         return {}
-    wanted = as_json([*set(external_ids)])
+    wanted = as_json([*external_ids])
     found = queries.objects(Recipient, "find_recipients", app=app.pk, external_ids=wanted)
     return {recipient.external_id: recipient for recipient in found}
 
