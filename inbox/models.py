@@ -1,5 +1,5 @@
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Self
 
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
@@ -8,12 +8,10 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
 from core.models import Notification, Recipient, Snapshot
+from core.models.fields import UNCHECKED
 
 # In place of null, so that "has not expired" is one range of an index.
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)
-
-# Foreign-key triggers would cost a fan-out two thirds of its rate.
-_UNCHECKED: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
 
 
 class Folder(models.TextChoices):
@@ -37,12 +35,12 @@ class InboxMessage(models.Model):
     """One recipient's copy of a notification. It is narrow: the text is in the snapshot."""
 
     recipient = models.ForeignKey(
-        Recipient, models.DO_NOTHING, verbose_name=_("recipient"), **_UNCHECKED
+        Recipient, verbose_name=_("recipient"), related_name="+", **UNCHECKED
     )
     notification = models.ForeignKey(
-        Notification, models.DO_NOTHING, verbose_name=_("notification"), **_UNCHECKED
+        Notification, verbose_name=_("notification"), related_name="+", **UNCHECKED
     )
-    snapshot = models.ForeignKey(Snapshot, models.DO_NOTHING, **_UNCHECKED)
+    snapshot = models.ForeignKey(Snapshot, related_name="+", **UNCHECKED)
     sent_at = models.DateTimeField(_("sent"))
     # Its place in the list: `sent_at`, until a snooze moves it on.
     visible_at = models.DateTimeField(_("shown from"))
@@ -103,8 +101,8 @@ class BroadcastTally(models.Model):
     read never waits for a batch, and seldom for another read.
     """
 
-    notification = models.ForeignKey(Notification, models.DO_NOTHING, **_UNCHECKED)
-    snapshot = models.ForeignKey(Snapshot, models.DO_NOTHING, **_UNCHECKED)
+    notification = models.ForeignKey(Notification, related_name="+", **UNCHECKED)
+    snapshot = models.ForeignKey(Snapshot, related_name="+", **UNCHECKED)
     slot = models.SmallIntegerField()
     copies = models.IntegerField()
     reads = models.IntegerField()

@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
 from core.models.app import App
+from core.models.fields import UNCHECKED
 from core.vocabulary import Channel, Durability, Priority
 
 
@@ -40,23 +41,11 @@ class Notification(models.Model):
     workflow = models.CharField(_("workflow"), max_length=100, blank=True)
     # The broadcast whose workflow made it, under which it is counted, paced and paused.
     parent_broadcast = models.ForeignKey(
-        "self",
-        models.DO_NOTHING,
-        null=True,
-        blank=True,
-        related_name="+",
-        db_constraint=False,
-        db_index=False,
+        "self", null=True, blank=True, related_name="+", **UNCHECKED
     )
     # Set by an edit. Inboxes, and entries not yet tried, show it in place of their own snapshot.
     edited_snapshot = models.ForeignKey(
-        "Snapshot",
-        models.DO_NOTHING,
-        null=True,
-        blank=True,
-        related_name="+",
-        db_constraint=False,
-        db_index=False,
+        "Snapshot", null=True, blank=True, related_name="+", **UNCHECKED
     )
     # The topics that it went to, which one-click unsubscribe leaves.
     topics = ArrayField(models.CharField(), verbose_name=_("topics"), default=list, blank=True)

@@ -1,18 +1,10 @@
-from typing import Any
-
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
 from core.models import App, AppSetting, Notification, Recipient
-
-# Runs are written by the million, and foreign-key triggers would cost most of the rate.
-_UNCHECKED: dict[str, Any] = {
-    "on_delete": models.DO_NOTHING,
-    "db_constraint": False,
-    "db_index": False,
-}
+from core.models.fields import UNCHECKED
 
 
 class WorkflowStatus(models.TextChoices):
@@ -98,8 +90,8 @@ class Trigger(models.Model):
     """What the runs of one send or broadcast share. It has the id of that notification."""
 
     id = models.BigIntegerField(primary_key=True)
-    app = models.ForeignKey(App, related_name="+", **_UNCHECKED)
-    version = models.ForeignKey(Version, related_name="+", **_UNCHECKED)
+    app = models.ForeignKey(App, related_name="+", **UNCHECKED)
+    version = models.ForeignKey(Version, related_name="+", **UNCHECKED)
     cancel_key = models.CharField(_("cancel key"), max_length=255, blank=True)
     data = models.JSONField(_("data"), default=dict)
     data_bytes = models.IntegerField()
@@ -129,11 +121,11 @@ class Trigger(models.Model):
 class Run(models.Model):
     """One recipient's way through one version of a workflow."""
 
-    app = models.ForeignKey(App, verbose_name=_("app"), related_name="+", **_UNCHECKED)
-    version = models.ForeignKey(Version, verbose_name=_("workflow"), related_name="+", **_UNCHECKED)
-    trigger = models.ForeignKey(Trigger, related_name="runs", **_UNCHECKED)
+    app = models.ForeignKey(App, verbose_name=_("app"), related_name="+", **UNCHECKED)
+    version = models.ForeignKey(Version, verbose_name=_("workflow"), related_name="+", **UNCHECKED)
+    trigger = models.ForeignKey(Trigger, related_name="runs", **UNCHECKED)
     recipient = models.ForeignKey(
-        Recipient, verbose_name=_("recipient"), related_name="+", **_UNCHECKED
+        Recipient, verbose_name=_("recipient"), related_name="+", **UNCHECKED
     )
     data = models.JSONField(null=True)  # The target's own, which lies over the trigger's.
     data_bytes = models.IntegerField()  # Of both. It bounds a batch, and a digest's `events`.
@@ -146,7 +138,7 @@ class Run(models.Model):
     history = models.JSONField(db_default=[])
     digest_key = models.UUIDField(null=True)
     # When a digest closes, its oldest run goes on for all of them.
-    merged_into = models.ForeignKey("self", null=True, related_name="merged", **_UNCHECKED)
+    merged_into = models.ForeignKey("self", null=True, related_name="merged", **UNCHECKED)
     reason = models.TextField(choices=StopReason, db_default="")
     error = models.TextField(_("error"), db_default="")
     created_at = models.DateTimeField(_("started"), db_default=Now())
@@ -204,8 +196,8 @@ class StepMessage(models.Model):
     """Ties a notification that a step made to its trigger; a digest's, to each of its triggers."""
 
     pk = models.CompositePrimaryKey("trigger", "notification")
-    trigger = models.ForeignKey(Trigger, related_name="+", **_UNCHECKED)
-    notification = models.ForeignKey(Notification, related_name="+", **_UNCHECKED)
+    trigger = models.ForeignKey(Trigger, related_name="+", **UNCHECKED)
+    notification = models.ForeignKey(Notification, related_name="+", **UNCHECKED)
 
     class Meta:
         indexes = [models.Index(name="step_message_by_header", fields=["notification"])]

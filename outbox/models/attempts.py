@@ -5,8 +5,8 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
+from core.models.fields import UNCHECKED
 from outbox.models.entries import Entry
-from outbox.models.fields import UNCHECKED
 from outbox.vocabulary import AttemptOutcome
 
 

@@ -9,8 +9,8 @@ from django.db.models import Q
 from django.db.models.functions import Left, Lower, Now
 from django.utils.translation import gettext_lazy as _
 
+from core.models.fields import UNCHECKED
 from core.vocabulary import Channel, Durability, Priority
-from outbox.models.fields import UNCHECKED
 from outbox.states import UNFINISHED, Status
 from outbox.vocabulary import Kind, Source
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from outbox.models.fields import UNCHECKED
+from core.models.fields import UNCHECKED
 
 
 class Span(models.IntegerChoices):
