@@ -152,8 +152,9 @@ class ChannelContent(EmailOverride, WechatOverride, PushOverride, ChatOverride):
 def fields_for(channel: str, content: Mapping[str, Any]) -> dict[str, Any]:
     """Stored content with the channel's override laid over it."""
     fields = dict(content)
-    overrides = fields.pop("overrides", None) or {}
-    return fields | (overrides.get(channel) or {})
+    if overrides := fields.pop("overrides", None):
+        fields |= overrides.get(channel) or {}
+    return fields
 
 
 class Destination(Input):

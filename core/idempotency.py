@@ -13,6 +13,7 @@ from core.errors import RequestConflict
 from core.models import App, IdempotencyKey
 from core.sql import Queries, as_json
 
+HEADER = "Idempotency-Key"
 REQUEST_KEY_LIFETIME = timedelta(days=7)
 
 queries = Queries(__file__)
@@ -46,6 +47,38 @@ def release_keys(keys: Collection[UUID]) -> None:
         IdempotencyKey.objects.filter(key__in=keys).delete()
 
 
+class RequestKeys:
+    """The keys of some requests, each with its request's meaning, taken in one statement."""
+
+    def __init__(
+        self,
+        app: App,
+        kind: str,
+        meanings: Mapping[str, Any],
+        keep: timedelta | None = REQUEST_KEY_LIFETIME,
+    ) -> None:
+        self._app, self._kind = app, kind
+        self._hashes = {key: fingerprint(app, kind, key) for key in meanings}
+        self._meanings = {self._hashes[key]: fingerprint(app, it) for key, it in meanings.items()}
+        self._earlier = take_keys(self._meanings, keep)
+
+    def earlier_use(self, key: str) -> IdempotencyKey | None:
+        """Raises `RequestConflict` if that was for a different request."""
+        if earlier := self._earlier.get(self._hashes[key]):
+            if earlier.meaning != self._meanings[earlier.key]:
+                raise RequestConflict(
+                    f"This {self._kind} was already used for a different request."
+                )
+            metrics.duplicates.add(self._app.code, "request")
+        return earlier
+
+    def settle(self, results: Mapping[str, Any]) -> None:
+        """Keep these JSON results, and give back the new keys that have none."""
+        kept = {self._hashes[key]: result for key, result in results.items()}
+        store_results(kept)
+        release_keys(self._meanings.keys() - self._earlier.keys() - kept.keys())
+
+
 def once(
     app: App,
     kind: str,
@@ -57,13 +90,10 @@ def once(
     """Run `work` once per key. Returns its JSON result, and whether this call was a repeat."""
     if key is None:
         return work(), False
-    hashed_key, hashed_meaning = fingerprint(app, kind, key), fingerprint(app, meaning())
     with transaction.atomic():
-        if earlier := take_keys({hashed_key: hashed_meaning}, keep).get(hashed_key):
-            if earlier.meaning != hashed_meaning:
-                raise RequestConflict(f"This {kind} was already used for a different request.")
-            metrics.duplicates.add(app.code, "request")
+        keys = RequestKeys(app, kind, {key: meaning()}, keep)
+        if earlier := keys.earlier_use(key):
             return earlier.result, True
         result = work()
-        store_results({hashed_key: result})
+        keys.settle({key: result})
         return result, False

@@ -6,9 +6,9 @@ from functools import cache
 from typing import TypeVar
 
 import orjson
-from django.db import DEFAULT_DB_ALIAS, connection, models
-from django.db.models.base import ModelState
+from django.db import connection, models
 
+from core.instances import loaded
 from core.sql import as_array
 
 Row = TypeVar("Row", bound=models.Model)
@@ -33,9 +33,7 @@ def load_rows(
         for name in times:
             if values[name]:
                 values[name] = datetime.fromisoformat(values[name])
-        row = found[values["id"]] = object.__new__(model)
-        row.__dict__, row._state = values, ModelState()
-        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+        found[values["id"]] = loaded(model, values)
     return found
 
 

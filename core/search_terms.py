@@ -40,7 +40,7 @@ _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 def index_terms(*texts: str | None) -> str:
     """The `tsvector` literal by which these texts are found."""
     words, runs = _split(" ".join(filter(None, texts)))
-    terms = dict.fromkeys([word[:MAX_TERM_LENGTH] for word in words])
+    terms = {word[:MAX_TERM_LENGTH]: None for word in words}
     for word in words:
         if "_" in word or "%" in word:
             # Its tails too, so that "id" finds "order_id", and "%" finds "50%".
@@ -58,7 +58,7 @@ def snapshot_terms(snapshot: "Snapshot") -> str:
     shown = fields_for("in_app", snapshot.content)
     literal = (snapshot.overrides or {}).get("in_app") or {}
     if not snapshot.is_template:
-        return index_terms(*((shown | literal).get(field) for field in SEARCHED_FIELDS))
+        return index_terms(*map((shown | literal).get, SEARCHED_FIELDS))
     source = {field: text for field, text in shown.items() if field not in literal}
     return template_terms(source, snapshot.data, *map(literal.get, SEARCHED_FIELDS))
 

@@ -55,7 +55,7 @@ class Queries:
             # `cursor.description` would cost as much as the query.
             names = [result.fname(at).decode() for at in range(result.nfields)]
             documents = [field for at, field in enumerate(names) if result.ftype(at) == JSONB]
-        found = [loaded(model, zip(names, row, strict=True)) for row in rows]
+        found = [loaded(model, dict(zip(names, row, strict=True))) for row in rows]
         for field in documents:
             for values in map(vars, found):
                 values[field] = values[field] and orjson.loads(values[field])

@@ -46,7 +46,7 @@ def _row(message: NewMessage) -> dict[str, Any]:
     notification = message.notification
     return {
         "recipient_id": message.recipient_id,
-        "notification_id": notification.pk,
+        "notification_id": notification.id,
         "snapshot_id": message.snapshot_id,
         "section": notification.section,
         "expires_at": notification.expires_at or NEVER,

@@ -10,7 +10,7 @@ from core.models import Notification
 from core.sql import Queries, as_json
 from core.vocabulary import Channel, Durability, Priority
 from outbox.lanes import LaneKey, lane_rows, stable_hash
-from outbox.models.entries import new_key
+from outbox.models.entries import new_keys
 from outbox.states import Status
 from outbox.vocabulary import Kind, Source
 from outbox.wake import wake_after_commit
@@ -51,7 +51,7 @@ class NewEvent:
 
 def enqueue(entries: Sequence[NewEntry]) -> list[int]:
     """Store entries, of one notification or of many, and return their ids in the same order."""
-    sensitive = {entry.notification.pk for entry in entries if entry.notification.sensitive}
+    sensitive = {entry.notification.id for entry in entries if entry.notification.sensitive}
     return _insert([_place_message(entry) for entry in entries], sensitive)
 
 
@@ -62,13 +62,17 @@ def enqueue_events(events: Sequence[NewEvent]) -> list[int]:
 def _insert(placed: Sequence[tuple[LaneKey, Row]], sensitive: set[int]) -> list[int]:
     if not placed:
         return []
+    for (_, row), key in zip(placed, new_keys(len(placed)), strict=True):
+        row["key"] = key
+    lanes = {lane for lane, _ in placed}
     ids = queries.column(
         "enqueue",
-        lanes=as_json(lane_rows(lane for lane, _ in placed)),
+        lanes=as_json(lane_rows(lanes)),
         rows=as_json([row for _, row in placed]),
         sensitive=as_json(sorted(sensitive)),
     )
-    wake_after_commit(lane.queue for lane, row in placed if row["status"] == Status.PENDING)
+    waiting = {row["lane_id"] for _, row in placed if row["status"] == Status.PENDING}
+    wake_after_commit(lane.queue for lane in lanes if lane.id in waiting)
     return sorted(ids)
 
 
@@ -80,20 +84,19 @@ def _place_message(entry: NewEntry) -> tuple[LaneKey, Row]:
         entry.channel,
         header.priority,
         entry.source,
-        broadcast_id=(header.parent_broadcast_id or header.pk) if is_of_a_broadcast else None,
+        broadcast_id=(header.parent_broadcast_id or header.id) if is_of_a_broadcast else None,
         account_id=entry.account_id,
         pinned=entry.account_id is not None,
         ordered=bool(header.session_id),
     )
     return lane, {
         "lane_id": lane.id,
-        "notification_id": header.pk,
+        "notification_id": header.id,
         "snapshot_id": entry.snapshot_id,
         "recipient_id": entry.recipient_id,
         "address": entry.address,
         "destination": entry.destination and entry.destination.given(),
         "values": entry.values,
-        "key": new_key(),
         "order_key": _order_key(entry) if lane.ordered else None,
         "type": header.type,
         "variant": entry.variant,
@@ -113,7 +116,6 @@ def _place_event(event: NewEvent) -> tuple[LaneKey, Row]:
         "lane_id": lane.id,
         "recipient_id": event.recipient_id,
         "values": event.data,
-        "key": new_key(),
         "type": event.type,
         "durability": Durability.REQUIRED,
         "status": Status.PENDING,

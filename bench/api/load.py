@@ -13,8 +13,8 @@ from bench.webhooks.senders import BATCH, content
 from tests.stack import Api
 
 CONNECTIONS = 8
-# Two keep the server busy while the database works on the other's batch.
-BATCH_CONNECTIONS = 2
+# These keep the server busy while the database works on another's batch.
+BATCH_CONNECTIONS = 4
 
 _numbers = count()
 

@@ -1,5 +1,5 @@
+import random
 import re
-import secrets
 from collections.abc import Callable
 from contextvars import ContextVar
 
@@ -11,7 +11,7 @@ _USABLE_ID = re.compile(r"[!-~]{1,128}")
 
 
 def usable_request_id(given: str) -> str:
-    return given if _USABLE_ID.fullmatch(given) else secrets.token_hex(12)
+    return given if _USABLE_ID.fullmatch(given) else random.randbytes(12).hex()
 
 
 class RequestMiddleware:

@@ -54,7 +54,7 @@ def _copy_to_inboxes(job: Broadcast, campaign: Campaign, people: QuerySet[Recipi
     snapshot_id = Case(*chosen, default=default.pk, output_field=BigIntegerField())
     copies = post_to_audience(job.notification, people, snapshot_id)
     copied_to_inboxes.send(Broadcast, app=campaign.plan.app, header=job.notification, people=people)
-    count_inbox_copies(campaign.plan, copies)
+    count_inbox_copies(campaign.plan.app.code, job.notification.type, copies)
     _count_successes(job, Counter({default.variant: copies}))
 
 

@@ -7,7 +7,7 @@ from django.db import OperationalError, transaction
 
 from core import audit
 from core.errors import Conflict
-from core.idempotency import once
+from core.idempotency import HEADER, once
 from core.lookups import find
 from core.models import App, Attachment, Snapshot
 from core.schemas import parse
@@ -56,7 +56,7 @@ def create_broadcast(
         return int(job_id)
 
     job_id, key_was_used = once(
-        app, "Idempotency-Key", idempotency_key, request.meaning, create_once_per_command
+        app, HEADER, idempotency_key, request.meaning, create_once_per_command
     )
     job = find(Broadcast.objects.with_header().filter(app=app), id=job_id)
     return Created(job, is_repeat or key_was_used)

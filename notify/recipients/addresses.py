@@ -28,7 +28,7 @@ def addresses_of(
 
 def may_have_addresses(recipient: Recipient) -> bool:
     """False spares a query: most people have only an email or a phone."""
-    return recipient.pk is not None and bool(vars(recipient).get("has_addresses", True))
+    return recipient.id is not None and bool(vars(recipient).get("has_addresses", True))
 
 
 def all_addresses(recipient: Recipient) -> list[tuple[str, str]]:
@@ -47,7 +47,7 @@ def replace_addresses(app: App, by_recipient: Mapping[int, Sequence[AddressIn]])
 @transaction.atomic
 def register_device(app: App, external_id: str, device: AddressIn) -> None:
     recipient, _ = Recipient.objects.get_or_create(app=app, external_id=external_id)
-    _add(app, {recipient.pk: [device]})
+    _add(app, {recipient.id: [device]})
     # The device itself says that the token works, whatever a provider said before.
     lift(app, Channel.PUSH, [device.address], SuppressionReason.DEAD_TOKEN)
     # Old phones never say goodbye, so the oldest devices make room.

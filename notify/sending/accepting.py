@@ -127,13 +127,13 @@ def _write(
         [(s.plan.header, s.wording.snapshots.values(), s.request.attachments) for s in drafts]
     )
     for entry_id, entry in dispatch([(s.plan, s.addressees) for s in drafts], now, source):
-        entries[entry.notification.pk].append((entry_id, entry))
+        entries[entry.notification.id].append((entry_id, entry))
     for send in drafts if logger.isEnabledFor(logging.DEBUG) else ():
-        ids = {"app": app.code, "notification_id": send.plan.header.pk}
+        ids = {"app": app.code, "notification_id": send.plan.header.id}
         logger.debug("A notification was accepted.", extra=ids)
     _start_workflows(drafts, source)
     # Where nothing waits, no last entry will end and erase the words.
-    if sensitive := [send.plan.header.pk for send in drafts if send.request.sensitive]:
+    if sensitive := [send.plan.header.id for send in drafts if send.request.sensitive]:
         erase_ended(sensitive)
     return entries
 
@@ -143,7 +143,7 @@ def _start_workflows(drafts: Sequence[Draft], source: str) -> None:
         return
     store_triggers((send.plan.header, workflow, send.request) for send, workflow in triggers)
     runs = [
-        NewRun(send.plan.header, target.addressee.person.pk, target.data)
+        NewRun(send.plan.header, target.addressee.person.id, target.data)
         for send, _ in triggers
         for target in send.targets.values()
     ]

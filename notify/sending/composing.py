@@ -55,7 +55,7 @@ def plan_for(app: App, request: Sendable, wording: Wording) -> Plan:
         check_links(app, {"avatar_url": sender.avatar_url}, "sender")
     header = unsaved(
         Notification,
-        app_id=app.pk,
+        app_id=app.id,
         type=kind.code,
         section=section or DEFAULT_SECTION,
         priority=request.priority,

@@ -1,5 +1,6 @@
 """Gives routing its facts, holds the hourly limits, and writes inbox copies and entries."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -23,23 +24,21 @@ def dispatch(
 ) -> list[tuple[int, NewEntry]]:
     """Write it all, in the caller's transaction. Returns each entry with its id."""
     entries = entries_for(mailings, now, source)
+    copies = [(plan, to) for plan, each in mailings if plan.inbox for to in each if to.person.id]
     post(
         [
-            NewMessage(plan.header, to.snapshot.pk, to.person.pk, to.values, to.due_at)
-            for plan, addressees in mailings
-            for to in addressees
-            if plan.inbox and to.person.pk
+            NewMessage(p.header, to.snapshot.id, to.person.id, to.values, to.due_at)
+            for p, to in copies
         ]
     )
     dispatched.send(Plan, mailings=mailings)
-    for plan, addressees in mailings:
-        if plan.inbox:
-            count_inbox_copies(plan, sum(1 for to in addressees if to.person.pk))
+    for labels, count in Counter((plan.app.code, plan.header.type) for plan, _ in copies).items():
+        count_inbox_copies(*labels, count)
     return list(zip(enqueue(entries), entries, strict=True))
 
 
-def count_inbox_copies(plan: Plan, copies: int) -> None:
-    metrics.sends.add_on_commit(plan.app.code, plan.header.type, Channel.IN_APP, amount=copies)
+def count_inbox_copies(app_code: str, type_code: str, copies: int) -> None:
+    metrics.sends.add_on_commit(app_code, type_code, Channel.IN_APP, amount=copies)
 
 
 def entries_for(
@@ -51,7 +50,7 @@ def entries_for(
 ) -> list[NewEntry]:
     """The entries, not yet stored. Unless it is a dry run, they count against hourly limits."""
     addresses = addresses_of(
-        {to.person.pk for _, each in mailings for to in each if may_have_addresses(to.person)},
+        {to.person.id for _, each in mailings for to in each if may_have_addresses(to.person)},
         {channel for plan, _ in mailings for channel in plan.outside_channels},
     )
     entries, limited = [], []
@@ -72,12 +71,12 @@ def _limited(
     """The entries that count against a limit now. The gate counts later ones in their own hour."""
     header = plan.header
     limits = {
-        to.person.pk: limit
+        to.person.id: limit
         for to in addressees
-        if to.person.pk and (limit := wishes_for(plan.app, to.person, header).hourly_limit)
+        if to.person.id and (limit := wishes_for(plan.app, to.person, header).hourly_limit)
     }
     return [
-        (Turn(header.pk or 0, entry.recipient_id, header.type, limits[entry.recipient_id]), entry)
+        (Turn(header.id or 0, entry.recipient_id, header.type, limits[entry.recipient_id]), entry)
         for entry in (entries if limits else ())
         if entry.recipient_id in limits
         and entry.status == Status.PENDING

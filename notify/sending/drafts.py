@@ -63,9 +63,9 @@ class Draft:
         """Give the people who were just created their ids."""
         for key, target in list(self.targets.items()):
             person = target.addressee.person
-            if person.external_id and person.pk is None:
+            if person.external_id and person.id is None:
                 if person.external_id in saved:
-                    person.pk = saved[person.external_id].pk
+                    person.id = saved[person.external_id].pk
                 else:  # The send that would have created them was refused.
                     self.skip(self.targets.pop(key).name, UNKNOWN)
 
@@ -74,7 +74,7 @@ class Draft:
         if len(self.targets) == 1:
             (to,) = self.addressees
             if terms := to.snapshot.search:
-                to.snapshot.search = for_one_reader(terms, to.person.pk or 0)
+                to.snapshot.search = for_one_reader(terms, to.person.id or 0)
 
 
 def ids_named_in(request: SendRequest) -> Iterable[str]:

@@ -59,7 +59,7 @@ class EventKeys:
 
 
 def notification_id(original: Original) -> int:
-    return original if isinstance(original, int) else int(original.plan.header.pk)
+    return original if isinstance(original, int) else int(original.plan.header.id)
 
 
 def event_key(app: App, producer: str, event_id: str | None, target: tuple[str, ...]) -> UUID:

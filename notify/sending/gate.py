@@ -14,7 +14,7 @@ from notify.preferences.models import TopicMember
 from notify.preferences.rules import wishes_for
 from notify.preferences.unsubscribe import unsubscribe_url
 from notify.recipients.addresses import addresses_of
-from notify.sending.places import ADDRESS_FIELDS, Place, Places
+from notify.sending.places import ADDRESS_FIELDS, Place, places_on
 from notify.sending.routing import objection_to
 from outbox.claimed import ClaimedEntry
 from outbox.gate import Send, Suppress, Verdict
@@ -44,7 +44,7 @@ def check_entries(entries: Sequence[ClaimedEntry]) -> list[Verdict]:
             objection = objection_to(header, wishes, entry.channel, entry.lease.taken_at)
             verdicts.append(objection or _send_to_place(entry, person, addresses))
             if person and wishes.hourly_limit and not entry.retry_count:
-                turns[index] = Turn(header.pk, person.pk, header.type, wishes.hourly_limit)
+                turns[index] = Turn(header.id, person.id, header.type, wishes.hourly_limit)
 
     _stop_suppressed(entries, verdicts)
     turns = {index: turn for index, turn in turns.items() if isinstance(verdicts[index], Send)}
@@ -72,7 +72,7 @@ def _send_to_place(
     place = Place(entry.address)
     if not entry.destination and _place_is_in_doubt(entry):
         person = person or Recipient()
-        places = Places(entry.app, entry.channel).of(person, addresses.get(person.pk, ()))
+        places = places_on(entry.app, entry.channel).of(person, addresses.get(person.id, ()))
         fitting = (each for each in places if entry.address in ("", each.address))
         place = next(fitting, Place(reason=Reason.NO_ADDRESS))
     if place.reason:

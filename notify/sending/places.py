@@ -43,15 +43,15 @@ def doors_of(app: App) -> Mapping[str, Sequence[Door]]:
 
 
 class Places:
-    """Finds places on one channel. Made once for a batch."""
+    """Finds places on one channel."""
 
-    def __init__(self, app: App, channel: str, named_account: str = "") -> None:
+    def __init__(self, app: App, channel: str, named_account: str, is_capturing: bool) -> None:
         doors = doors_of(app).get(channel, ())
         self._doors = [door for door in doors if named_account in ("", door.code)]
         self._channel = channel
         self._field = ADDRESS_FIELDS.get(channel)
         self._is_named = bool(named_account)
-        self._no_account = "" if capture.is_on(app) else Reason.NO_ACCOUNT
+        self._no_account = "" if is_capturing else Reason.NO_ACCOUNT
 
     def of(self, person: Recipient, addresses: Sequence[Address]) -> list[Place]:
         """At least one place; one with a reason when the person cannot be reached."""
@@ -65,7 +65,7 @@ class Places:
         if self._is_named:
             places = [place for place in places if not place.reason]
         # An account that is itself the place goes by the person's id. A gateway adds to devices.
-        if person.pk and (not places or self._channel == Channel.PUSH):
+        if person.id and (not places or self._channel == Channel.PUSH):
             places += [Place("", door.id) for door in self._doors if not door.needs_address][:1]
         return places or [self._nowhere(person)]
 
@@ -83,7 +83,14 @@ class Places:
 
     def _nowhere(self, person: Recipient) -> Place:
         if not self._doors and (
-            self._no_account or (self._channel == Channel.WEBHOOK and person.pk)
+            self._no_account or (self._channel == Channel.WEBHOOK and person.id)
         ):
             return Place(reason=self._no_account)
         return Place(reason=Reason.NO_ADDRESS)
+
+
+_places = per_revision(Places)
+
+
+def places_on(app: App, channel: str, named_account: str = "") -> Places:
+    return _places(app, channel, named_account, capture.is_on(app))

@@ -1,15 +1,20 @@
 -- name: store_notifications (prepared)
 -- Headers and their snapshots in one round trip. Ids rise in the order of the rows given.
+-- A row names only what differs from the usual, since reading JSON costs more than the insert.
 WITH item AS MATERIALIZED (
     SELECT nextval('core_notification_id_seq') AS id, header, snapshots
       FROM jsonb_to_recordset(%(rows)s) AS given (header jsonb, snapshots jsonb)
+), usual AS MATERIALIZED (
+    SELECT jsonb_populate_record(
+               NULL::core_notification, %(header)s::jsonb || jsonb_build_object('created_at', now())
+           ) AS header,
+           jsonb_populate_record(NULL::core_snapshot, %(snapshot)s) AS snapshot
 ), header AS (
     INSERT INTO core_notification
     SELECT stored.*
-      FROM item, jsonb_populate_record(
-               NULL::core_notification,
-               item.header || jsonb_build_object('id', item.id, 'created_at', now())
-           ) AS stored
+      FROM usual, item,
+           jsonb_populate_record(usual.header, item.header || jsonb_build_object('id', item.id))
+           AS stored
 ), snapshot AS (
     INSERT INTO core_snapshot (
         notification_id, locale, variant, is_template, content, layout, data, overrides,
@@ -17,7 +22,7 @@ WITH item AS MATERIALIZED (
     )
     SELECT item.id, locale, variant, is_template, content, layout, data, overrides,
            app_settings, search
-      FROM item, jsonb_populate_recordset(NULL::core_snapshot, item.snapshots)
+      FROM usual, item, jsonb_populate_recordset(usual.snapshot, item.snapshots)
     RETURNING notification_id, id
 )
 -- The time comes once, since reading it costs more than the rest of a row.

@@ -10,7 +10,7 @@ from core.content import Destination
 from core.models import Address, App, Notification, Recipient, Snapshot
 from core.vocabulary import Channel, Durability
 from notify.preferences.rules import Wishes, wishes_for
-from notify.sending.places import Places
+from notify.sending.places import places_on
 from outbox.enqueue import NewEntry
 from outbox.gate import Defer, Suppress
 from outbox.states import Reason, Status
@@ -54,15 +54,15 @@ def route(
 ) -> list[NewEntry]:
     """An entry for each place of each addressee. What cannot or may not go is `suppressed`."""
     header = plan.header
-    finders = {c: Places(plan.app, c, plan.accounts.get(c, "")) for c in plan.outside_channels}
+    finders = {c: places_on(plan.app, c, plan.accounts.get(c, "")) for c in plan.outside_channels}
     entries = []
 
     def add(to: Addressee, channel: str, **fields: Any) -> None:
         entries.append(
             NewEntry(
                 notification=header,
-                snapshot_id=to.snapshot.pk,
-                recipient_id=to.person.pk,
+                snapshot_id=to.snapshot.id,
+                recipient_id=to.person.id,
                 channel=channel,
                 values=to.values,
                 source=source,
@@ -82,7 +82,7 @@ def route(
                 destination=place,
             )
             continue
-        wishes = wishes_for(plan.app, to.person if to.person.pk else None, header)
+        wishes = wishes_for(plan.app, to.person if to.person.id else None, header)
         due_at = max(to.due_at or header.send_at or now, now)
         for channel, finder in finders.items():
             if channel in plan.optional_channels and channel not in wishes.opted_in:
@@ -91,7 +91,7 @@ def route(
             if isinstance(objection, Suppress):
                 add(to, channel, status=Status.SUPPRESSED, reason=objection.reason)
                 continue
-            for address, account_id, lack in finder.of(to.person, addresses.get(to.person.pk, ())):
+            for address, account_id, lack in finder.of(to.person, addresses.get(to.person.id, ())):
                 add(
                     to,
                     channel,

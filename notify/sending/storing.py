@@ -2,10 +2,8 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Any
 
-from django.db.models import Model
-
+from core.instances import unusual_columns, usual_columns
 from core.models import Attachment, Notification, Snapshot
 from core.sql import Queries, as_json
 from notify.sending.requests import AttachmentIn
@@ -18,15 +16,20 @@ def store(
 ) -> datetime:
     """Give each header and snapshot its id. Each needs a snapshot. Returns the database's time."""
     rows = [
-        {"header": _row(header), "snapshots": [_row(snapshot) for snapshot in snapshots]}
+        {"header": unusual_columns(header), "snapshots": [*map(unusual_columns, snapshots)]}
         for header, snapshots, _ in notifications
     ]
-    stored = queries.rows("store_notifications", rows=as_json(rows))
+    stored = queries.rows(
+        "store_notifications",
+        rows=as_json(rows),
+        header=as_json(usual_columns(Notification)),
+        snapshot=as_json(usual_columns(Snapshot)),
+    )
     now: datetime = stored[0][2]
     pairs = ((header, each) for header, snapshots, _ in notifications for each in snapshots)
     for (header, snapshot), (header_id, snapshot_id, _) in zip(pairs, stored, strict=True):
-        header.pk, header.created_at = header_id, now
-        snapshot.pk, snapshot.notification_id = snapshot_id, header_id
+        header.id, header.created_at = header_id, now
+        snapshot.id, snapshot.notification_id = snapshot_id, header_id
         header._state.adding = snapshot._state.adding = False
     if attached := [(header, files) for header, _, files in notifications if files]:
         store_attachments(attached)
@@ -39,11 +42,3 @@ def store_attachments(attached: Iterable[tuple[Notification, Sequence[Attachment
         for header, files in attached
         for file in files
     )
-
-
-def _row(instance: Model) -> dict[str, Any]:
-    return {
-        name: value
-        for name, value in vars(instance).items()
-        if value is not None and name[0] != "_" and name != "created_at"
-    }

@@ -41,7 +41,7 @@ def figures_of(headers: Sequence[Notification]) -> dict[int, TriggerFigures]:
 
     sends = [header.pk for header in triggers if not header.is_broadcast and header.pk in figures]
     ties = StepMessage.objects.filter(trigger__in=sends).values_list("trigger", "notification")
-    messages = [loaded(Notification, [("id", pk), ("is_broadcast", False)]) for _, pk in ties]
+    messages = [loaded(Notification, {"id": pk, "is_broadcast": False}) for _, pk in ties]
     messages += broadcasts
     copies, entries = inbox_figures.counts_of(messages), outbox_figures.counts_of(messages)
     own = [(header.pk, header.pk) for header in broadcasts if header.pk in figures]

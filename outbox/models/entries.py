@@ -19,10 +19,17 @@ ADDRESS_KEY_LENGTH = 100
 ADDRESS_KEY = Lower(Left("address", ADDRESS_KEY_LENGTH))
 
 
+def new_keys(count: int) -> list[str]:
+    """Version 7 UUIDs: random after their leading time, which keeps index writes on one page."""
+    start, random = f"{time.time_ns() // 1_000_000:012x}7", os.urandom(9 * count).hex()
+    return [
+        f"{start}{random[at : at + 3]}8{random[at + 3 : at + 18]}"
+        for at in range(0, len(random), 18)
+    ]
+
+
 def new_key() -> UUID:
-    """A version 7 UUID: random after its leading time, which keeps index writes on one page."""
-    random = int.from_bytes(os.urandom(10)) & ~(0xF << 76 | 0b11 << 62)
-    return UUID(int=time.time_ns() // 1_000_000 << 80 | 7 << 76 | 0b10 << 62 | random)
+    return UUID(new_keys(1)[0])
 
 
 class Lane(models.Model):

@@ -11,7 +11,7 @@ from django.db import transaction
 
 from core import metrics
 from core.errors import ProducerEventConflict
-from core.idempotency import fingerprint, once
+from core.idempotency import HEADER, fingerprint, once
 from core.instances import unsaved
 from core.models import App
 from core.sql import Queries, as_json
@@ -43,7 +43,7 @@ def publish(app: App, arrival: Arrival, idempotency_key: str | None = None) -> T
     """Take one event. A conflict is recorded, and then raised."""
     meaning = ["event", arrival.source, arrival.event_id, arrival.type, arrival.data]
     # The event's own id stops a repeat; the key is only held to its first request.
-    once(app, "Idempotency-Key", idempotency_key, lambda: meaning, lambda: None)
+    once(app, HEADER, idempotency_key, lambda: meaning, lambda: None)
     [taken] = take(app, [arrival])
     if taken.novelty is Novelty.CONFLICT:
         raise ProducerEventConflict(

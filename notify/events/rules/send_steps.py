@@ -18,9 +18,9 @@ from notify.events.rules.refusals import fail, failing
 from notify.events.rules.schemas import COMPUTED_FOR_A_SEND, FIXED_FOR_A_SEND
 from notify.events.vocabulary import Reason, Status
 from notify.sending.accepting import Accepted, Repeated, accept
-from notify.sending.actions import MAX_TARGETS_OF_A_SINGLE_SEND
 from notify.sending.drafts import DUPLICATE, INACTIVE, UNKNOWN
 from notify.sending.requests import MAX_BATCH_TARGETS, MAX_TARGETS, SendRequest
+from notify.sending.singles import MAX_TARGETS_OF_A_SINGLE_SEND
 from outbox.vocabulary import Source
 
 _WHY_SKIPPED = {
