@@ -17,7 +17,7 @@ from config.sentry import start_sentry
 
 # Above the cap on live streams: at this many open connections, the server accepts no more.
 MAX_CONNECTIONS = 16384
-WORKER_SWITCH_SECONDS = 0.0005
+WORKER_SWITCH_SECONDS = 0.002
 # A drain holds a thread for each queue; the spare ones take wake-ups and ticks meanwhile.
 SPARE_WORKER_THREADS = 5
 WORKER_HEARTBEAT_SECONDS = 5

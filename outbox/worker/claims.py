@@ -26,7 +26,7 @@ from outbox.worker.windows import Permit
 # How long an entry that waits for a retry holds back the later ones of its session.
 ORDER_HOLD = timedelta(minutes=1)
 # Sending starts on one claim while the database works on the next.
-MAX_CLAIM = 300
+MAX_CLAIM = 600
 
 queries = Queries(__file__)
 

@@ -187,4 +187,5 @@ drains: dict[str, Drain] = {}
 
 
 def drain_queue(queue: str) -> None:
-    drains.setdefault(queue, Drain(queue)).run()
+    drain = drains.get(queue) or drains.setdefault(queue, Drain(queue))
+    drain.run()

@@ -19,6 +19,8 @@ from outbox.worker.windows import Permit
 RESERVE = 8
 USUAL_SHARE = 256
 PER_CONNECTION = 4  # Enough that a pool stays busy from one claim to the next.
+# A quick send spends most of its slot's time in a claim or a write. With fewer, a core idles.
+PER_QUICK_ANSWER = 3
 CONTENDED_SECONDS = 0.02
 SUSPECT = "suspect"
 
@@ -71,9 +73,8 @@ class Rooms:
         earned = self._load.finished_recently(account.pk)
         if pool_size := sender_for(account).provider.pool_size:
             return min(share, max(pool_size * PER_CONNECTION, earned))
-        # With no pool to queue for, a quick answer earns a second slot: claims and writes need it.
-        earned += self._load.answered_quickly(account.pk)
-        return min(share, max(self._slots // 8, USUAL_SHARE, earned))
+        earned += PER_QUICK_ANSWER * self._load.answered_quickly(account.pk)
+        return min(share, max(self._slots // 16, USUAL_SHARE, earned))
 
     def _apply_account_limits(self, limit: Hashable, offer: Offer, room: int) -> int:
         account = offer.account

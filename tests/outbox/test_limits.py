@@ -104,7 +104,7 @@ def test_a_connection_pool_gets_what_it_has_shown_that_it_can_take(smtp, queue_e
     assert len(claimer.claim(load, suspect_allowed=False).entries) == 100
 
 
-@pytest.mark.parametrize(("seconds", "claimed"), [(0.1, 280), (1, 224)])
+@pytest.mark.parametrize(("seconds", "claimed"), [(0.1, 350), (1, 224)])
 def test_only_quick_answers_widen_an_accounts_share(
     webhook, queue_entries, monkeypatch, seconds, claimed
 ):
@@ -113,7 +113,7 @@ def test_only_quick_answers_widen_an_accounts_share(
     claimer.look()
     monkeypatch.setattr("outbox.worker.load.time", SimpleNamespace(monotonic=lambda: 0))
 
-    load.finish([(webhook.pk, seconds)] * 160)
+    load.finish([(webhook.pk, seconds)] * 100)
 
     assert len(claimer.claim(load, suspect_allowed=False).entries) == claimed
 
