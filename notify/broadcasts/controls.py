@@ -24,9 +24,7 @@ from notify.sending import amending
 from notify.workflows.controls import cancel_triggers, messages_in_trouble, retry_runs, set_paused
 from notify.workflows.figures import has_open_runs
 from outbox.figures import counts_of
-from outbox.operating.filters import EntryFilter
-from outbox.operating.repair import RETRY, repair_many
-from outbox.schemas import Selection
+from outbox.operating.repair import retry_entries_of
 from outbox.states import UNFINISHED, Reason
 from outbox.stopping import stop_entries
 from outbox.wake import wake_after_commit
@@ -155,7 +153,4 @@ def retry_failed(job: Broadcast) -> int:
     if job.notification.workflow:
         retried += retry_runs(job.notification_id)
         headers = messages_in_trouble(job.notification_id)
-    for pk in headers:
-        wanted = Selection(filter=EntryFilter(notification_id=str(pk)))
-        retried += repair_many(job.app, RETRY, wanted, None).done
-    return retried
+    return retried + retry_entries_of(headers)

@@ -1,5 +1,6 @@
 """Retries, cancels and deletes entries for an operator, in short transactions."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -94,15 +95,11 @@ def repair_one(app: App, repair: Repair, entry_id: int, version: int | None = No
     audit.record(app, f"outbox.{repair.verb}", entry)
 
 
-def repair_many(
-    app: App, repair: Repair, selection: Selection, limit: int | None = MAX_REPAIRED
-) -> Result:
+def repair_many(app: App, repair: Repair, selection: Selection) -> Result:
     """Call it outside a transaction: each batch commits, so that workers start on it at once."""
     wanted = selection.filter or EntryFilter()
     if repair.verb == RETRY.verb and wanted.reason != Reason.UNCONFIRMED:
-        # These may have arrived, so only someone who asks for them by name risks a double.
-        doubtful = {"it may have gone out": Q(reason=Reason.UNCONFIRMED)}
-        repair = replace(repair, obstacles=repair.obstacles | doubtful)
+        repair = _sparing_the_unconfirmed(repair)
     with reading():
         if selection.ids:
             chosen = listed().filter(app=app, pk__in=[row_id(text) for text in selection.ids])
@@ -113,14 +110,33 @@ def repair_many(
         possible = allowed.count()
         if selection.dry_run:
             return Result(possible, max(considered - possible, 0), has_more=False)
-        ids = sorted(allowed.values_list("pk", flat=True)[:limit])
-    batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
-    done = sum(_apply(repair, listed().filter(pk__in=batch)) for batch in batches)
+        ids = sorted(allowed.values_list("pk", flat=True)[:MAX_REPAIRED])
+    done = _apply_in_batches(repair, ids)
     described = selection.model_dump(mode="json", exclude_defaults=True)
     described.get("filter", {}).pop("recipient", None)  # The audit log outlives an erasure.
     audit.record(app, f"outbox.{repair.verb}", f"{done} entries", after=described)
     left = max(possible - len(ids), 0)
     return Result(done, max(considered - done - left, 0), has_more=left > 0)
+
+
+def retry_entries_of(notification_ids: Iterable[int]) -> int:
+    """As `repair_many`, with no limit. The caller writes the audit record."""
+    repair = _sparing_the_unconfirmed(RETRY)
+    with reading():
+        allowed = repair.allowed(listed().filter(notification__in=notification_ids))
+        ids = sorted(allowed.values_list("pk", flat=True))
+    return _apply_in_batches(repair, ids)
+
+
+def _sparing_the_unconfirmed(repair: Repair) -> Repair:
+    """They may have arrived, so only someone who asks for them by name risks a double."""
+    doubtful = {"it may have gone out": Q(reason=Reason.UNCONFIRMED)}
+    return replace(repair, obstacles=repair.obstacles | doubtful)
+
+
+def _apply_in_batches(repair: Repair, ids: Sequence[int]) -> int:
+    batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+    return sum(_apply(repair, listed().filter(pk__in=batch)) for batch in batches)
 
 
 @transaction.atomic

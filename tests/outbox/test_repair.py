@@ -116,9 +116,10 @@ def test_a_bulk_cancel_announces_its_changes_and_stays_in_its_app(api, other_api
 
 def test_a_large_repair_goes_in_batches_and_says_what_is_left(app, plant_entries, monkeypatch):
     monkeypatch.setattr(repair, "BATCH", 2)
+    monkeypatch.setattr(repair, "MAX_REPAIRED", 5)
     plant_entries(7, status="dead")
-    assert repair.repair_many(app, repair.RETRY, Selection(all=True), limit=5) == (5, 0, True)
-    assert repair.repair_many(app, repair.RETRY, Selection(all=True), limit=5) == (2, 0, False)
+    assert repair.repair_many(app, repair.RETRY, Selection(all=True)) == (5, 0, True)
+    assert repair.repair_many(app, repair.RETRY, Selection(all=True)) == (2, 0, False)
 
 
 @pytest.mark.parametrize(
