@@ -143,7 +143,9 @@ def _schedule(job: Broadcast, request: BroadcastRequest, campaign: Campaign, now
 
 def _count_if_quick(job: Broadcast, request: BroadcastRequest) -> int | None:
     try:
-        with time_limit(COUNTING_SECONDS):
+        # A count that ends just at the limit has the undoing cancelled in its place. The outer
+        # savepoint then undoes both.
+        with transaction.atomic(), time_limit(COUNTING_SECONDS):
             count = walk_of(job.app_id, request.audience, job.last_recipient_id or 0).count()
             transaction.set_rollback(True)  # Else the limit would outlive this block.
     except OperationalError:

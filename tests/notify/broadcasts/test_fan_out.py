@@ -2,7 +2,7 @@ import threading
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection, connections
 from django.db.models.functions import Now
 from django.test.utils import CaptureQueriesContext
 
@@ -242,3 +242,20 @@ def test_each_variant_has_its_delivery_and_read_rate(
     for variant in api.get(f"/broadcasts/{job['id']}", expect=200)["variants"]:
         share = (variant["name"] == read) / variant["success_count"]
         assert (variant["delivery_rate"], variant["read_rate"]) == (1, round(share, 4))
+
+
+def test_a_time_limit_that_strikes_just_after_the_count_loses_no_broadcast(
+    make_people, start_broadcast, fan_out, monkeypatch
+):
+    make_people(2)
+    wrapper, failures = type(connections["default"]), [OperationalError("Cancelled.")]
+    roll_back = wrapper._savepoint_rollback
+
+    def be_cancelled_once(database, savepoint):
+        if failures:
+            raise failures.pop()
+        roll_back(database, savepoint)
+
+    monkeypatch.setattr(wrapper, "_savepoint_rollback", be_cancelled_once)
+    assert fan_out(start_broadcast())["success_count"] == 2
+    assert not failures
