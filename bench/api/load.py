@@ -19,8 +19,10 @@ BATCH_CONNECTIONS = 4
 _numbers = count()
 
 
-def add_people(api: Api) -> None:
-    api.call("POST", "/recipients/batch", {"items": [{"id": f"u{n}"} for n in range(BATCH)]})
+def add_people(api: Api, count: int = BATCH) -> None:
+    for start in range(0, count, BATCH):
+        items = [{"id": f"u{n}"} for n in range(start, min(start + BATCH, count))]
+        api.call("POST", "/recipients/batch", {"items": items})
 
 
 def _send() -> dict[str, Any]:

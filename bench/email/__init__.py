@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.email.sink import Sink
-from bench.harness import Baseline, Bench, Figure, Stopwatch
-from tests.stack import Stack
+from bench.harness import Baseline, Bench, Figure, Stopwatch, medians
+from tests.stack import Api, Stack
 
-RECIPIENTS = 50_000
+RECIPIENTS = 20_000
 PEER_RECIPIENTS = 5_000  # For each of its configurations.
 RECIPIENT_BATCH = 1_000
 SENDER = "Shop <shop@example.com>"
@@ -25,6 +25,7 @@ CONTENT = {
     + f'<p style="font-family:Helvetica,Arial,sans-serif;font-size:16px">{PARAGRAPH}</p>\n' * 25
     + "</body></html>",
 }
+SEND = {"template": "offer", "channels": ["email"], "inbox": False}
 
 
 def run(bench: Bench) -> Iterator[Figure]:
@@ -34,16 +35,19 @@ def run(bench: Bench) -> Iterator[Figure]:
     count = bench.scaled(RECIPIENTS)
     with Sink() as sink:
         with bench.stack() as stack:
-            ours, sample = _notify(stack, sink, count)
-        bare = Baseline("smtplib, ready bytes", _smtplib(sink, count, sample))
+            api, sample = new_mailer(stack, sink, count)
+            ours, ready = medians(
+                lambda: mail_rate(api, sink, count), lambda: _smtplib(sink, count, sample)
+            )
+        bare = Baseline("smtplib, ready bytes", ready)
         yield Figure("Personalised emails", ours, "/s", bare, at_least=0.4)
         with bench.servers() as stack:
             theirs = Baseline("django-post-office", _post_office(bench, peer, stack, sink))
         yield Figure("Personalised emails", ours, "/s", theirs, at_least=3)
 
 
-def _notify(stack: Stack, sink: Sink, count: int) -> tuple[float, bytes]:
-    """From the call that starts the broadcast to the last mail's arrival."""
+def new_mailer(stack: Stack, sink: Sink, count: int) -> tuple[Api, bytes]:
+    """An app with that many people, and one of its mails."""
     api = stack.new_app("shop")
     config = {"host": "127.0.0.1", "port": sink.port, "security": "none", "from": SENDER}
     account = {"code": "mail", "channel": "email", "provider": "smtp", "config": config}
@@ -55,15 +59,17 @@ def _notify(stack: Stack, sink: Sink, count: int) -> tuple[float, bytes]:
         names = (f"user{n}" for n in range(start, min(start + RECIPIENT_BATCH, count)))
         items = [{"id": name, "name": name, "email": f"{name}@example.com"} for name in names]
         api.call("POST", "/recipients/batch", {"items": items})
+    api.call("POST", "/notifications", SEND | {"to": "user0"})  # Loads the provider and renderer.
+    return api, sink.take(1).sample
 
-    send = {"template": "offer", "channels": ["email"], "inbox": False}
-    api.call("POST", "/notifications", send | {"to": "user0"})  # Loads the provider and renderer.
-    sink.take(1)
+
+def mail_rate(api: Api, sink: Sink, count: int) -> float:
+    """From the call that starts the broadcast to the last mail's arrival."""
     with Stopwatch() as watch:
-        api.call("POST", "/broadcasts", send | {"audience": {"scope": "all_active_users"}})
+        api.call("POST", "/broadcasts", SEND | {"audience": {"scope": "all_active_users"}})
         tally = sink.take(count)
     assert tally.mails == tally.mailboxes == tally.personalised == count, tally
-    return count / watch.seconds, tally.sample
+    return count / watch.seconds
 
 
 def _smtplib(sink: Sink, count: int, mail: bytes) -> float:

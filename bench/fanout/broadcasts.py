@@ -17,6 +17,7 @@ PEER_RECIPIENTS = 20_000
 EMAIL_BYTES = 50_000
 PERSONALISED = "Personalised 50 KB email"
 
+EVERYONE = {"scope": "all_active_users"}
 TO_THE_INBOX = {"content": {"title": "Winter sale", "body": PARAGRAPH}, "channels": ["in_app"]}
 _STYLED = f'<p style="font-size:16px">{PARAGRAPH}</p>\n'
 OFFER = {
@@ -39,7 +40,7 @@ def inbox_figures(
     for target in (small, large):
         # Before and after, since each run leaves the indexes in another state for the next.
         before = _bare_insert(stack, target)
-        seconds[target] = _broadcast(stack, target, TO_THE_INBOX)
+        seconds[target] = broadcast_seconds(stack, target, TO_THE_INBOX)
         bare = Baseline(
             "bare INSERT … SELECT", 2 * target.size / (before + _bare_insert(stack, target))
         )
@@ -52,12 +53,12 @@ def inbox_figures(
     yield Figure(name, rate, "/s", peer, at_least=50)
 
 
-def _broadcast(stack: Stack, target: MailingList, fields: dict[str, Any]) -> float:
+def broadcast_seconds(stack: Stack, target: MailingList, fields: dict[str, Any]) -> float:
     """Seconds from the call until every row is written."""
     is_done = "SELECT status = 'completed' FROM broadcasts_broadcast WHERE id = %s"
     settle(stack)
     with stack.connect() as database, Stopwatch() as watch:
-        body = fields | {"audience": {"scope": "all_active_users"}}
+        body = fields | {"audience": EVERYONE}
         job_id = target.api.call("POST", "/broadcasts", body)["id"]
         wait_for(lambda: database.execute(is_done, [job_id]).fetchone()[0], PATIENCE_SECONDS, 0.02)
     job = target.api.call("GET", f"/broadcasts/{job_id}")
@@ -116,7 +117,7 @@ def _personalised(stack: Stack, target: MailingList) -> tuple[float, float]:
     """Recipients a second, and the bytes added for each. Delivery is left paused."""
     target.api.call("POST", "/outbox/pause", {})
     before = _stored_bytes(stack)
-    seconds = _broadcast(stack, target, {"template": "offer", "channels": ["email"]})
+    seconds = broadcast_seconds(stack, target, {"template": "offer", "channels": ["email"]})
     return target.size / seconds, (_stored_bytes(stack) - before) / target.size
 
 
