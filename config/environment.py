@@ -110,12 +110,12 @@ class Environment(BaseSettings):
     grpc_tls_client_ca: Path | None = None
 
     # Workers
-    delivery_slots: int = Field(2048, ge=2, le=10_000)
+    delivery_slots: int = Field(4096, ge=2, le=10_000)
     stall_limit_seconds: PositiveFloat = 60
     loop_time_limit_seconds: PositiveFloat = 10
     broker_connect_timeout_seconds: PositiveFloat = 10
     shutdown_grace_seconds: PositiveFloat = 30
-    broadcast_batch_size: int = Field(5000, ge=1, le=50_000)
+    broadcast_batch_size: int = Field(10_000, ge=1, le=50_000)
     broadcast_interval_seconds: PositiveFloat = 1
 
     # The channel event ledger. Zero or less in either turns its sweep off.

@@ -27,6 +27,15 @@ class NewMessage(NamedTuple):
     visible_at: datetime | None = None  # By default the notification's `send_at`, else now.
 
 
+class Copies(NamedTuple):
+    """Those of one batch that share a snapshot."""
+
+    snapshot_id: int
+    number: int
+    first_recipient_id: int
+    last_recipient_id: int
+
+
 def post(messages: Sequence[NewMessage]) -> None:
     """One statement for any number of notifications; a broadcast adds one for its tally."""
     if not messages:
@@ -67,8 +76,8 @@ def post_to_audience(
     audience: QuerySet[Recipient],
     snapshot_id: int | Expression,
     visible_at: datetime | Expression | None = None,
-) -> int:
-    """Copies with no `values`, by `INSERT … SELECT`, for one batch. Returns how many.
+) -> list[Copies]:
+    """Copies with no `values`, by `INSERT … SELECT`, for one batch. `report_copies` must follow.
 
     The snapshot and the time may be expressions over the recipient, such as a `Case` on the locale.
     """
@@ -79,7 +88,7 @@ def post_to_audience(
     try:
         select = audience.values_list("pk", snapshot_id, visible_at).query.sql_with_params()
     except EmptyResultSet:
-        return 0
+        return []
     with connection.cursor() as cursor:
         # The ORM's parameters are positional and ours are named, so its own are bound first.
         bound = cursor.mogrify(*select).replace("%", "%%")
@@ -91,10 +100,14 @@ def post_to_audience(
                 "expires_at": broadcast.expires_at or NEVER,
             },
         )
-        groups = cursor.fetchall()
-    if not groups:
+        return [Copies(*row) for row in cursor.fetchall()]
+
+
+def report_copies(broadcast: Notification, copies: Sequence[Copies]) -> int:
+    """Tells the tally, whose row it locks, and the streams. Returns how many there are."""
+    if not copies:
         return 0
-    snapshot_ids, counts, firsts, lasts = zip(*groups, strict=True)
+    snapshot_ids, counts, firsts, lasts = zip(*copies, strict=True)
     tally_copies({(broadcast.pk, id_): n for id_, n in zip(snapshot_ids, counts, strict=True)})
     announce.posted_between(broadcast.app_id, min(firsts), max(lasts))
     return int(sum(counts))

@@ -13,7 +13,7 @@ from bench.harness import Bench, Figure, percentile
 from config.launcher.processes import Process
 from core.models import App, Notification, Recipient, Snapshot
 from core.tokens import mint_token
-from inbox.posting import post_to_audience
+from inbox.posting import post_to_audience, report_copies
 from tests.stack import Stack
 
 STREAMS = 5000
@@ -73,7 +73,8 @@ def _send(app: App, recipient_ids: list[int]) -> float:
         with transaction.atomic():
             header = Notification.objects.create(app=app, is_broadcast=True)
             snapshot = Snapshot.objects.create(notification=header, content={"title": "Live"})
-            post_to_audience(header, Recipient.objects.filter(pk__in=recipient_ids), snapshot.pk)
+            people = Recipient.objects.filter(pk__in=recipient_ids)
+            report_copies(header, post_to_audience(header, people, snapshot.pk))
             return time.perf_counter()
     finally:
         connection.close()

@@ -10,7 +10,7 @@ from core import metrics
 from core.idempotency import store_results, take_keys
 from core.models import Recipient
 from core.sql import Queries, as_json, database_now
-from inbox.posting import post_to_audience
+from inbox.posting import Copies, post_to_audience, report_copies
 from notify.broadcasts.campaigns import Campaign, Result
 from notify.broadcasts.models import Broadcast, Outcome
 from notify.broadcasts.signals import copied_to_inboxes
@@ -30,7 +30,7 @@ queries = Queries(__file__)
 def write_batch(job: Broadcast, campaign: Campaign, people: QuerySet[Recipient]) -> None:
     """Also adds to the job's counts, which the caller saves."""
     if campaign.needs_only_locales:
-        _copy_to_inboxes(job, campaign, people)
+        count_copies(job, campaign, people, copy_to_inboxes(campaign, people))
     else:
         _send_to_each(job, campaign, people)
 
@@ -44,7 +44,8 @@ def skip(job: Broadcast, absentees: Iterable[Absentee]) -> None:
     _record(job, results)
 
 
-def _copy_to_inboxes(job: Broadcast, campaign: Campaign, people: QuerySet[Recipient]) -> None:
+def copy_to_inboxes(campaign: Campaign, people: QuerySet[Recipient]) -> list[Copies]:
+    """Locks only the rows that it writes. `count_copies` must follow."""
     default, *others = campaign.snapshots
     locales = people.values_list("locale", flat=True).distinct() if others else []
     chosen = [
@@ -52,10 +53,17 @@ def _copy_to_inboxes(job: Broadcast, campaign: Campaign, people: QuerySet[Recipi
         for locale in locales
     ]
     snapshot_id = Case(*chosen, default=default.pk, output_field=BigIntegerField())
-    copies = post_to_audience(job.notification, people, snapshot_id)
-    copied_to_inboxes.send(Broadcast, app=campaign.plan.app, header=job.notification, people=people)
-    count_inbox_copies(campaign.plan.app.code, job.notification.type, copies)
-    _count_successes(job, Counter({default.variant: copies}))
+    return post_to_audience(campaign.plan.header, people, snapshot_id)
+
+
+def count_copies(
+    job: Broadcast, campaign: Campaign, people: QuerySet[Recipient], copies: Sequence[Copies]
+) -> None:
+    app, header = campaign.plan.app, campaign.plan.header
+    count = report_copies(header, copies)
+    copied_to_inboxes.send(Broadcast, app=app, header=header, people=people)
+    count_inbox_copies(app.code, header.type, count)
+    _count_successes(job, Counter({campaign.snapshots[0].variant: count}))
 
 
 def _send_to_each(job: Broadcast, campaign: Campaign, people: QuerySet[Recipient]) -> None:

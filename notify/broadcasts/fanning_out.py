@@ -2,19 +2,20 @@
 
 import logging
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from django.conf import settings
 from django.db import transaction
 
 from core.models import Recipient
 from core.sql import database_now
-from notify.broadcasts.batches import skip, write_batch
+from notify.broadcasts.batches import copy_to_inboxes, count_copies, skip, write_batch
 from notify.broadcasts.campaigns import Campaign
-from notify.broadcasts.models import Broadcast, Outcome, Status
+from notify.broadcasts.models import Broadcast, BroadcastQuerySet, Outcome, Status
 from notify.broadcasts.requests import Audience
 from notify.broadcasts.signals import Completion, broadcast_completed
-from notify.broadcasts.walks import Absentee, Walk, last_recipient_id, walk_of
+from notify.broadcasts.tandem import Tandem
+from notify.broadcasts.walks import Absentee, Page, Walk, last_recipient_id, walk_of
 from notify.sending.drafts import INACTIVE
 
 MAX_TRIES = 12
@@ -33,22 +34,33 @@ _PROGRESS = (
 logger = logging.getLogger(__name__)
 
 
-@transaction.atomic
 def run_next_batch() -> bool:
     """Returns whether there was a job to work on."""
-    due = Broadcast.objects.due().with_header().defer("request", "audience").order_by("due_at")
-    job = due.select_for_update(skip_locked=True, of=["self"]).first()
-    if job is None:
-        return False
-    try:
-        with transaction.atomic():
-            _advance(job)
-            job.failed_tries, job.error_message = 0, ""
-            job.save(update_fields=_PROGRESS)
-    except Exception as error:
-        logger.exception("A batch of broadcast %s failed.", job.pk)
-        _back_off(job, error)
+    with Tandem() as tandem, transaction.atomic():
+        job = _take_first(Broadcast.objects.due().order_by("due_at"))
+        if job is None:
+            return False
+        try:
+            with transaction.atomic():
+                _advance(job, tandem)
+                job.failed_tries, job.error_message = 0, ""
+                _save_progress(job)
+        except Exception as error:
+            logger.exception("A batch of broadcast %s failed.", job.pk)
+            _back_off(job, error)
+        tandem.wait_for_follower()
     return True
+
+
+def _take_first(jobs: BroadcastQuerySet) -> Broadcast | None:
+    jobs = jobs.with_header().defer("request", "audience")
+    return jobs.select_for_update(skip_locked=True, of=["self"]).first()
+
+
+def _save_progress(job: Broadcast) -> None:
+    if not job.has_rows_to_write:
+        job.status = Status.COMPLETED
+    job.save(update_fields=_PROGRESS)
 
 
 def _back_off(job: Broadcast, error: Exception) -> None:
@@ -63,24 +75,43 @@ def _back_off(job: Broadcast, error: Exception) -> None:
     job.save(update_fields=_PROGRESS)
 
 
-def _advance(job: Broadcast) -> None:
+def _advance(job: Broadcast, tandem: Tandem) -> None:
     now = database_now()
     if job.started_at is None:
         _start(job, now)
     campaign = Campaign.of(job)
     size, handled_before = _batch_size(campaign), job.handled_count
     if job.retry_cursor is None:
-        page = _walk(job.pk, job.last_recipient_id, job.started_at).page(job.cursor, size)
+        walk = _walk(job.pk, job.last_recipient_id, job.started_at)
+        page = walk.page(job.cursor, size)
+        if campaign.needs_only_locales and not (campaign.inbox_rate or page.is_last):
+            tandem.follow_with(partial(_copy_next_page, campaign, walk, page.cursor, tandem))
         write_batch(job, campaign, page.people)
-        skip(job, page.absentees)
-        job.cursor = page.cursor
-        if page.is_last:
-            _complete(job)
+        _turn_page(job, page)
     else:
         _retry_failures(job, campaign, size)
-    if not job.has_rows_to_write:
-        job.status = Status.COMPLETED
     job.due_at = _next_turn(job, campaign, job.handled_count - handled_before, now)
+
+
+def _copy_next_page(campaign: Campaign, walk: Walk, cursor: int, tandem: Tandem) -> None:
+    """Its rows stand only if the job then still runs, and has come exactly this far."""
+    page = walk.page(cursor, _batch_size(campaign))
+    copies = copy_to_inboxes(campaign, page.people)
+    tandem.wait_for_leader()
+    jobs = Broadcast.objects.filter(notification=campaign.plan.header, status=Status.RUNNING)
+    if job := _take_first(jobs.filter(cursor=cursor)):
+        count_copies(job, campaign, page.people, copies)
+        _turn_page(job, page)
+        _save_progress(job)
+    else:
+        transaction.set_rollback(True)
+
+
+def _turn_page(job: Broadcast, page: Page) -> None:
+    skip(job, page.absentees)
+    job.cursor = page.cursor
+    if page.is_last:
+        _complete(job)
 
 
 def _start(job: Broadcast, now: datetime) -> None:

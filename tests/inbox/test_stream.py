@@ -16,7 +16,7 @@ from core.presence import who_is_online
 from core.redis import stop_resting
 from core.tokens import mint_token
 from inbox import announce
-from inbox.posting import post_to_audience
+from inbox.posting import post_to_audience, report_copies
 from inbox.stream import application, catching_up
 from inbox.stream import hub as hubs
 
@@ -142,7 +142,8 @@ def test_a_broadcast_and_its_recall_reach_every_stream(
 ):
     streams = [connect(make_recipient(name).external_id) for name in ("ada", "bob")]
     broadcast = make_notification(is_broadcast=True)
-    post_to_audience(broadcast, Recipient.objects.all(), broadcast.snapshot.pk)
+    copies = post_to_audience(broadcast, Recipient.objects.all(), broadcast.snapshot.pk)
+    report_copies(broadcast, copies)
     ids = [stream.next("message")["id"] for stream in streams]
     Notification.objects.update(recalled_at=timezone.now())
     announce.recalled(app.pk, [broadcast.pk])
