@@ -37,6 +37,8 @@ class Sender:
         self.provider = provider
         # Taken around `send`, so that waiting for a connection uses none of the send's time.
         self.pool = asyncio.Semaphore(provider.pool_size) if provider.pool_size else None
+        # Bulk work queues here first, so that a login code finds nobody waiting for the pool.
+        self.bulk_queue = asyncio.Semaphore(provider.pool_size or 0)
 
     def split(self, message: Message) -> list[Part] | Failure | Skipped:
         """The message's parts, at least one, or the outcome that stops it from being sent."""

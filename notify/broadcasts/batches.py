@@ -9,6 +9,7 @@ from django.db.models import BigIntegerField, Case, QuerySet, When
 from core import metrics
 from core.idempotency import store_results, take_keys
 from core.models import Recipient
+from core.rows import load_rows
 from core.sql import Queries, as_json, database_now
 from inbox.posting import Copies, post_to_audience, report_copies
 from notify.broadcasts.campaigns import Campaign, Result
@@ -68,7 +69,11 @@ def count_copies(
 
 def _send_to_each(job: Broadcast, campaign: Campaign, people: QuerySet[Recipient]) -> None:
     now = database_now()
-    addressees, results = campaign.address(people.order_by("pk"), job.started_at or now)
+    ids = list(people.values_list("pk", flat=True))
+    found = load_rows(Recipient, ids, defer=("created_at", "updated_at"))
+    addressees, results = campaign.address(
+        map(found.__getitem__, sorted(found)), job.started_at or now
+    )
     if meaning := campaign.instructions.event_meaning:
         repeats = _take_event_keys(campaign, addressees, meaning)
         metrics.duplicates.add_on_commit(campaign.plan.app.code, "message", amount=len(repeats))

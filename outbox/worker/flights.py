@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from channels.loop import event_loop
 from channels.outcomes import Accepted, Concern, Unknown
+from core.vocabulary import Priority
+from outbox.vocabulary import Source
 from outbox.worker.reporting import is_traced, traced_send
 from outbox.worker.results import Job, Result
 from outbox.worker.shutdown import shutdown
@@ -70,10 +72,17 @@ class Flights:
             task.add_done_callback(self._tasks.discard)
 
     async def _fly(self, job: Job) -> None:
-        if job.sender.pool is None:
+        lane, pool = job.entry.lane, job.sender.pool
+        if pool is None:
             await self._send(job)
-            return
-        async with job.sender.pool:
+        elif lane.source == Source.SINGLE or lane.priority == Priority.URGENT:
+            await self._send_through(pool, job)
+        else:
+            async with job.sender.bulk_queue:
+                await self._send_through(pool, job)
+
+    async def _send_through(self, pool: asyncio.Semaphore, job: Job) -> None:
+        async with pool:
             if shutdown.has_begun:
                 self._land(Result(job.entry))  # Freed, with nothing spent.
             else:

@@ -71,10 +71,10 @@ class Rooms:
             return share
         # Only an account that has shown itself quick gets more than its pool or the usual.
         earned = self._load.finished_recently(account.pk)
-        if pool_size := sender_for(account).provider.pool_size:
-            return min(share, max(pool_size * PER_CONNECTION, earned))
         earned += PER_QUICK_ANSWER * self._load.answered_quickly(account.pk)
-        return min(share, max(self._slots // 16, USUAL_SHARE, earned))
+        pool_size = sender_for(account).provider.pool_size
+        usual = pool_size * PER_CONNECTION if pool_size else max(self._slots // 16, USUAL_SHARE)
+        return min(share, max(usual, earned))
 
     def _apply_account_limits(self, limit: Hashable, offer: Offer, room: int) -> int:
         account = offer.account

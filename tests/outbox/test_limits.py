@@ -152,3 +152,16 @@ def test_a_mail_whose_lease_runs_short_while_it_waits_is_freed(slow_mail, smtp_s
 
     assert len(smtp_server.received) == 1
     assert Entry.objects.filter(status="pending", lease_token=None, retry_count=0).count() == 3
+
+
+@pytest.mark.parametrize("haste", [{"source": "single"}, {"priority": "urgent"}])
+def test_a_mail_in_haste_takes_the_next_connection(make_account, smtp_server, queue_entries, haste):
+    make_account("smtp", smtp_server.config | {"connections": 1})
+    queue_entries(4, "email", address="{n}@example.com", source="bulk")
+    jobs = prepare(claim("email"))
+    last = jobs[-1].entry
+    last.lane = last.lane._replace(**haste)
+
+    landed = [result.entry.id for result in fly(jobs)]
+
+    assert landed.index(last.id) == 1
