@@ -8,6 +8,7 @@ from typing import Literal
 from django.db import connection
 
 from core import heartbeats
+from core.outages import hanging_up_unless_answered
 from core.redis import try_redis
 from core.schemas import Output
 
@@ -28,7 +29,7 @@ class Readiness(Output):
 
 
 def _ask_database() -> bool:
-    with connection.cursor() as cursor:
+    with connection.cursor() as cursor, hanging_up_unless_answered(cursor.connection.fileno()):
         cursor.execute("SELECT 1")
     return True
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, fields
 from typing import Any
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
+from core.outages import is_outage
 from outbox.decisions import Move, Standing
 from outbox.lanes import LaneKey
 from outbox.models import Entry
@@ -75,9 +76,9 @@ def move_all(
                     queues.add(entry.lane.queue)
             wake_after_commit(queues)
             return len(moves.write())
-    except (InterfaceError, OperationalError):
-        raise
-    except Exception:
+    except Exception as error:
+        if is_outage(error):
+            raise
         if len(entries) > 1:
             return sum(move_all([entry], decide, **facts) for entry in entries)
         logger.exception("Entry %s could not be moved.", entries[0].id)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import connection, transaction
 
 from core import tracing
 from core.convoys import Convoys
 from core.errors import NotifyError, RequestConflict
 from core.idempotency import HEADER, RequestKeys
 from core.models import App, Notification
+from core.outages import is_outage
 from core.sql import database_now
 from notify.sending.accepting import Accepted, Repeated, accept
 from notify.sending.composing import compose
@@ -59,10 +60,9 @@ def _try_together(app: App, calls: Sequence[Call]) -> Sequence[Answer | None]:
     if len(set(keys)) == len(keys):
         try:
             return _send_all(app, calls)
-        except (InterfaceError, OperationalError):
-            raise  # The commit may have arrived, and a second try would double them.
-        except Exception:
-            if len(calls) == 1:
+        except Exception as error:
+            # In an outage the commit may have arrived, and a second try would double them.
+            if len(calls) == 1 or is_outage(error):
                 raise
     return [None] * len(calls)
 

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from django.conf import settings
 from django.db import connection
 
+from core.outages import is_outage
 from outbox.claimed import ClaimedEntry
 from outbox.wake import expect_wake_ups, wake
 from outbox.worker.claims import Claimer
 from outbox.worker.flights import Flights
 from outbox.worker.load import Load
-from outbox.worker.preparing import OUTAGES, prepare
+from outbox.worker.preparing import prepare
 from outbox.worker.reporting import report
 from outbox.worker.results import Job, Result
 from outbox.worker.shutdown import shutdown
@@ -78,12 +79,13 @@ class Drain:
                 self._look()
             if self._is_claiming() and _has_come(self._claim_at):
                 self._claim()
-        except OUTAGES as error:
-            self._rest(error)
-        except Exception:
-            # What is in flight must still be written back. The next wake-up claims again.
-            logger.exception("The %s drain could not claim.", self.queue)
-            self._claim_until = 0.0
+        except Exception as error:
+            if is_outage(error):
+                self._rest(error)
+            else:
+                # What is in flight must still be written back. The next wake-up claims again.
+                logger.exception("The %s drain could not claim.", self.queue)
+                self._claim_until = 0.0
 
         with self._lock:
             wait = self._next_wait()

@@ -4,13 +4,11 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
-from django.db import InterfaceError, OperationalError
-
 from channels import capture
 from channels.accounts import sender_for
 from channels.message import Message
 from channels.outcomes import Accepted, Concern, RetryLater, Skipped
-from core.errors import Unavailable
+from core.outages import is_outage
 from outbox.claimed import ClaimedEntry
 from outbox.decisions import Move
 from outbox.models import PartReceipt
@@ -19,9 +17,6 @@ from outbox.worker.composing import compose
 from outbox.worker.results import Job, Result
 from outbox.worker.screening import last_objections, screen
 
-# The database or the render helper is away. That is no fault of any entry.
-OUTAGES = (InterfaceError, OperationalError, Unavailable)
-
 logger = logging.getLogger(__name__)
 
 
@@ -29,9 +24,9 @@ def prepare(entries: Sequence[ClaimedEntry]) -> list[Job | Result]:
     """An entry that raises fails alone. Only an outage raises from here."""
     try:
         return _prepare(entries)
-    except OUTAGES:
-        raise
     except Exception as error:
+        if is_outage(error):
+            raise
         if len(entries) > 1:
             return [item for entry in entries for item in prepare([entry])]
         logger.exception("An entry could not be prepared.", extra=entries[0].ids)

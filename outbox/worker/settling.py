@@ -13,6 +13,7 @@ from channels.models import Account
 from channels.outcomes import Accepted, AccountFault, AddressDead, Concern, RetryLater
 from channels.suppressions import suppress
 from core.models import App
+from core.outages import is_outage
 from core.sql import Queries, as_json
 from core.vocabulary import Durability
 from outbox import circuits, decisions
@@ -26,7 +27,6 @@ from outbox.states import Status
 from outbox.transactions import short_transaction
 from outbox.worker import records, windows
 from outbox.worker.late import settle_late
-from outbox.worker.preparing import OUTAGES
 from outbox.worker.results import Job, Result
 
 logger = logging.getLogger(__name__)
@@ -39,9 +39,9 @@ def settle(results: Sequence[Result]) -> None:
     try:
         with short_transaction():
             _write(results)
-    except OUTAGES:
-        raise
-    except Exception:
+    except Exception as error:
+        if is_outage(error):
+            raise
         if len(results) == 1:
             # Its lease runs out, and the scan takes it from there.
             logger.exception("A result could not be written.", extra=results[0].entry.ids)

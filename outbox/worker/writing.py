@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from django.db import connection
 
 from outbox.worker.flights import WRITE_BATCH, Flights
-from outbox.worker.preparing import OUTAGES
 from outbox.worker.results import Result
 from outbox.worker.settling import settle
 
@@ -48,7 +47,7 @@ class Writer:
     def _write(self, results: list[Result]) -> list[Result]:
         try:
             settle(results)
-        except OUTAGES:
+        except Exception:  # An outage: they wait for the next write.
             self._flights.add(results)
             raise
         return results

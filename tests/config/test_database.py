@@ -1,7 +1,13 @@
+import os
+import signal
+from contextlib import suppress
+
 import psycopg
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
+from config.database import base
+from core import outages
 from core.sql import database_now
 
 
@@ -20,3 +26,43 @@ def test_a_pooled_connection_that_the_server_closed_is_replaced():
         connection.close()
 
     assert pid not in used
+
+
+@pytest.fixture
+def frozen_server(transactional_db, monkeypatch):
+    """Stops the server processes behind every connection that is open now."""
+    monkeypatch.setattr(outages, "ANSWER_SECONDS", 0.2)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pid FROM pg_stat_activity WHERE datname = current_database()")
+        pids = [pid for (pid,) in cursor.fetchall()]
+
+    def signal_all(number):
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    signal_all(signal.SIGSTOP)
+    yield
+    signal_all(signal.SIGCONT)
+    connection.close()
+    connection.close_pool()
+
+
+def test_a_frozen_database_is_not_ready(frozen_server, client):
+    response = client.get("/readyz")
+    assert (response.status_code, response.json()["checks"]["database"]["status"]) == (503, "down")
+
+
+def test_a_rested_connection_that_stays_silent_is_an_outage(frozen_server, monkeypatch):
+    monkeypatch.setattr(base, "TRUSTED_SECONDS", 0)
+    connection.close()
+    with pytest.raises(OperationalError, match="does not answer"):
+        database_now()
+
+
+@pytest.mark.django_db
+def test_a_value_that_postgresql_cannot_hold_is_no_outage():
+    with pytest.raises(OperationalError) as caught, connection.cursor() as cursor:
+        cursor.execute("SELECT array_fill(0, ARRAY[1, 1, 1, 1, 1, 1, 1])")
+    assert not outages.is_outage(caught.value)
+    assert outages.is_outage(OperationalError())

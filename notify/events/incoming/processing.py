@@ -7,11 +7,11 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 
 from core import metrics
-from core.errors import Unavailable
 from core.models import App
+from core.outages import is_outage
 from core.sql import Queries, as_array, as_json
 from notify.events.models import Event
 from notify.events.rules.planning import people_named, plan
@@ -22,7 +22,6 @@ from outbox.policy import policy_of
 
 # An event has the first of these that any of its rules has.
 PRECEDENCE = (Status.FAILED, Status.PROCESSED, Status.SKIPPED, Status.IGNORED)
-LIMIT_EXCEEDED = "54"  # PostgreSQL's class of errors for a value that it cannot hold.
 
 logger = logging.getLogger(__name__)
 queries = Queries(__file__)
@@ -36,13 +35,6 @@ class Outcome:
     error: str = ""
     results: list[dict[str, Any]] = field(default_factory=list)
     recipients: list[str] = field(default_factory=list)
-
-
-def is_outage(error: Exception) -> bool:
-    """Whether the database or the render helper is away, which is no fault of any event."""
-    state = getattr(error.__cause__, "sqlstate", None) or ""
-    is_away = isinstance(error, InterfaceError | OperationalError | Unavailable)
-    return is_away and not state.startswith(LIMIT_EXCEEDED)
 
 
 def process(app: App, events: Sequence[Event], keep: Collection[str] = ()) -> None:

@@ -9,8 +9,8 @@ from django.db import connection, reset_queries, transaction
 from django.db.models.functions import Now
 
 from core import heartbeats, metrics
+from core.outages import is_outage
 from core.revision import current_apps
-from notify.events.incoming.processing import is_outage
 from notify.events.incoming.taking import take
 from notify.events.models import Progress, Source
 from notify.events.sources.actions import REPORT_LASTS, consumer_group

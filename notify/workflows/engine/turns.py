@@ -4,10 +4,9 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.db import InterfaceError, OperationalError, transaction
-from psycopg.errors import ProgramLimitExceeded, StatementTooComplex
+from django.db import transaction
 
-from core.errors import Unavailable
+from core.outages import is_outage
 from core.revision import current_apps
 from core.sql import Queries
 from notify.workflows.controls import continue_sweep
@@ -55,7 +54,7 @@ def _advance_or_set_aside(app_id: int, batch: Sequence[Progress]) -> list[Progre
             # Read afresh: a step that registers a type changes the app, and may be rolled back.
             advance(current_apps([app_id])[app_id], attempt)
     except Exception as error:
-        if _will_pass(error):
+        if is_outage(error):
             raise
         if half := len(batch) // 2:
             halves = (batch[:half], batch[half:])
@@ -66,10 +65,3 @@ def _advance_or_set_aside(app_id: int, batch: Sequence[Progress]) -> list[Progre
         batch[0].fail(f"{type(error).__name__}: {cause}")
         return list(batch)
     return attempt
-
-
-def _will_pass(error: Exception) -> bool:
-    """A deadlock, a full disk or a lost helper process is no fault of the run's."""
-    if isinstance(error.__cause__, ProgramLimitExceeded | StatementTooComplex):
-        return False
-    return isinstance(error, Unavailable | OperationalError | InterfaceError)
