@@ -6,7 +6,7 @@ from django.urls import get_resolver
 
 from config.memory import settle_memory
 from config.sentry import start_sentry
-from config.web.protocol import Application
+from core.api.asgi import Application
 
 
 def create_application() -> Application:

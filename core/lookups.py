@@ -9,8 +9,10 @@ from django.db.models import Model, QuerySet
 from psycopg.errors import UniqueViolation
 
 from core.errors import Conflict, NotFound
+from core.models import App, AppSetting
 
 Row = TypeVar("Row", bound=Model)
+Setting = TypeVar("Setting", bound=AppSetting)
 
 
 def find(rows: QuerySet[Row], error: type[NotFound] = NotFound, /, **lookup: Any) -> Row:
@@ -19,6 +21,14 @@ def find(rows: QuerySet[Row], error: type[NotFound] = NotFound, /, **lookup: Any
         return row
     wanted = ", ".join(repr(str(value)) for value in lookup.values())
     raise error(f"No such {rows.model._meta.verbose_name}: {wanted}.")
+
+
+def find_setting(
+    model: type[Setting], app: App, code: str, error: type[NotFound] = NotFound
+) -> Setting:
+    setting = find(model._default_manager.filter(app=app), error, code=code)
+    setting.app = app  # So that a change renews the revision of the caller's own copy.
+    return setting
 
 
 def change(row: Row, fields: Mapping[str, Any]) -> Row:

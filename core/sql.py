@@ -18,6 +18,8 @@ from core.prepared import Prepared
 
 Row = TypeVar("Row", bound=Model)
 
+SEARCH_SECONDS = 10  # For a list whose filters no index serves.
+
 JSONB = psycopg.postgres.types["jsonb"].oid
 
 

@@ -30,13 +30,20 @@ def wake(queue: str, *, insist: bool = False) -> None:
 
 def _ask(queues: list[str], redis: Redis, *, insist: bool = False) -> None:
     for queue in set(queues):
-        if redis.set(_flag(queue), 1, px=FLAG_MILLISECONDS, nx=not insist):
-            publish(DRAIN_TASK, queue, str(queue))
+        publish_once(redis, queue, DRAIN_TASK, queue, str(queue), insist=insist)
 
 
-def expect_wake_ups(queue: str) -> None:
-    """A drain calls this before it looks for work, so that whatever it misses wakes it again."""
-    try_redis(lambda redis: redis.delete(_flag(queue)))
+def publish_once(
+    redis: Redis, subject: str, task: str, queue: str, *args: object, insist: bool = False
+) -> None:
+    """Unless a wake-up about this subject is on its way. The task calls `expect_wake_ups`."""
+    if redis.set(_flag(subject), 1, px=FLAG_MILLISECONDS, nx=not insist):
+        publish(task, queue, *args)
+
+
+def expect_wake_ups(subject: str) -> None:
+    """A task calls this before it looks for work, so that whatever it misses wakes it again."""
+    try_redis(lambda redis: redis.delete(_flag(subject)))
 
 
 def publish(task: str, queue: str, *args: object) -> None:
@@ -50,8 +57,8 @@ def publish(task: str, queue: str, *args: object) -> None:
         raise RedisError(type(error).__name__) from error
 
 
-def _flag(queue: str) -> str:
-    return f"notify:wake:{queue}"
+def _flag(subject: str) -> str:
+    return f"notify:wake:{subject}"
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from django.core.exceptions import BadRequest
 
-from config.web.protocol import Receive
+from core.api.asgi import Receive
 from core.errors import Invalid, NotifyError, PayloadTooLarge
 
 MEBIBYTE = 1024 * 1024

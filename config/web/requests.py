@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
-from config.web.protocol import Scope, Send, body_message, start_message
 from core import metrics
+from core.api.asgi import Scope, Send, body_message, start_message
 from core.api.failures import error_response
 from core.api.middleware import request_id, usable_request_id
 from core.api.paths import path_info

@@ -6,7 +6,8 @@ import signal
 import threading
 from types import FrameType
 
-from config.web.protocol import (
+from core import metrics
+from core.api.asgi import (
     Application,
     Message,
     Receive,
@@ -15,7 +16,6 @@ from config.web.protocol import (
     body_message,
     start_message,
 )
-from core import metrics
 from notify.monitoring.middleware import method_label
 
 STREAM_PATHS = ("/api/v1/messages/stream", "/api/v1/messages/stream/")

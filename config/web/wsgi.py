@@ -9,8 +9,8 @@ from typing import IO, Any
 from wsgiref.types import WSGIApplication
 
 from config.web.bodies import MAX_BYTES_IN_MEMORY, Body, BodyRefused, Upload, body_limit, is_upload
-from config.web.protocol import Message, Receive, Scope, Send, body_message, start_message
 from config.web.requests import environ_of, refuse
+from core.api.asgi import Message, Receive, Scope, Send, body_message, start_message
 
 # Uploads hold a thread while they arrive, so they have threads of their own.
 UPLOAD_THREADS = 4

@@ -64,6 +64,7 @@ class AppAdmin(AppScopedAdmin):
     app_path = "pk"
     write_role = Role.MANAGER
     form = AppForm
+    readonly_once_saved = ["code", "token_secret"]
     list_display = ["code", "name", "delivery", "locale", "timezone", "created_at"]
     search_fields = ["code", "name"]
     ordering = ["code"]
@@ -87,9 +88,6 @@ class AppAdmin(AppScopedAdmin):
             (_("Retention"), {"fields": ["retention"]}),
             *([(_("Secrets"), {"fields": secrets, "classes": ["collapse"]})] if may_change else []),
         ]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["code", "token_secret"] if obj else []
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         return []

@@ -1,7 +1,7 @@
 """The base of every admin page: an operator sees only their apps, and big tables stay quick."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, reduce
 from typing import Any
@@ -92,6 +92,7 @@ class AppScopedAdmin(ConsoleAdmin):
 
     app_path = "app"  # The lookup from this model to its app.
     write_role = Role.EDITOR
+    readonly_once_saved: Sequence[str] = ()  # Beside `app`.
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = super().get_queryset(request)
@@ -145,8 +146,8 @@ class AppScopedAdmin(ConsoleAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         fields = list(super().get_readonly_fields(request, obj))
-        is_fixed = obj is not None and self.app_path == "app" and "app" not in fields
-        return [*fields, "app"] if is_fixed else fields
+        fixed = [*(["app"] if self.app_path == "app" else []), *self.readonly_once_saved]
+        return fields if obj is None else list(dict.fromkeys([*fields, *fixed]))
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         related = db_field.related_model

@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping, MutableMapping
-from typing import Any
+from collections.abc import Mapping
 from urllib.parse import parse_qsl
 
 from django.conf import settings
 
+from core.api.asgi import Message, Receive, Send, body_message, start_message
 from core.api.authentication import bearer, recipient_caller
 from core.api.failures import as_notify_error, error_response
 from core.api.middleware import request_id, usable_request_id
@@ -26,10 +26,6 @@ from inbox.stream.threads import ADMITTING, in_thread
 MAX_STREAM_SECONDS = 3600
 FIRST_EVENT_SECONDS = 10
 
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
-
 _STREAM_HEADERS = {
     "content-type": "text/event-stream; charset=utf-8",
     "cache-control": "no-store, no-transform",
@@ -43,7 +39,7 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
     request_id.set(usable_request_id(headers.get("x-request-id", "")))
     if scope["method"] == "OPTIONS":
         await _start(send, 204, _preflight_headers())
-        await _write(send, b"", more=False)
+        await send(body_message(b""))
         return
     try:
         if scope["method"] != "GET":
@@ -98,11 +94,11 @@ async def _relay(stream: Stream, send: Send) -> None:
         return
     await _start(send, 200, _STREAM_HEADERS)
     while not stream.is_closed:
-        await _write(send, chunk, more=True)
+        await send(body_message(chunk, more=True))
         if stream.has_backlog:
             hub.mark_behind([stream])
         chunk = await stream.take()
-    await _write(send, b"", more=False)
+    await send(body_message(b""))
 
 
 async def _close_on_disconnect(receive: Receive, stream: Stream) -> None:
@@ -114,7 +110,7 @@ async def _close_on_disconnect(receive: Receive, stream: Stream) -> None:
 async def _refuse(send: Send, error: Exception) -> None:
     response = error_response(as_notify_error(error))
     await _start(send, response.status_code, response.headers)
-    await _write(send, response.content, more=False)
+    await send(body_message(response.content))
 
 
 def _preflight_headers() -> dict[str, str]:
@@ -131,11 +127,5 @@ async def _start(send: Send, status: int, headers: Mapping[str, str]) -> None:
         "access-control-expose-headers": ", ".join(settings.CORS_EXPOSE_HEADERS),
         "x-request-id": request_id.get(),
     }
-    lines = [
-        (name.lower().encode(), value.encode()) for name, value in {**headers, **shared}.items()
-    ]
-    await send({"type": "http.response.start", "status": status, "headers": lines})
-
-
-async def _write(send: Send, chunk: bytes, *, more: bool) -> None:
-    await send({"type": "http.response.body", "body": chunk, "more_body": more})
+    lines = [(name.lower(), value) for name, value in {**headers, **shared}.items()]
+    await send(start_message(status, lines))

@@ -38,6 +38,7 @@ DELIVERY_FIELDS = [
 @admin.register(Account)
 class AccountAdmin(AppScopedAdmin):
     write_role = Role.MANAGER
+    readonly_once_saved = ["code", "channel", "settings"]
     list_display = ["code", "state", "app", "channel", "provider", "rank", "waiting"]
     list_filter = ["channel"]
     list_select_related = ["app"]
@@ -100,9 +101,6 @@ class AccountAdmin(AppScopedAdmin):
             (_("Delivery"), DELIVERY_FIELDS),
         ]
         return [(title, {"fields": fields}) for title, fields in sections if fields]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["app", "code", "channel", "settings"] if obj else []
 
     def _form(self, request: HttpRequest, account: Account | None) -> Any:
         by_operator = is_installation_operator(request)

@@ -15,7 +15,6 @@ from pydantic import BaseModel
 from core.errors import Invalid
 from core.models import App, Recipient, Snapshot
 from core.rendering import find_failures, freeze_values
-from core.vocabulary import Channel
 from notify.accounts.schemas import RateLimit
 from notify.broadcasts.local_times import due_in_zone
 from notify.broadcasts.models import Broadcast, Outcome
@@ -104,7 +103,7 @@ class Campaign:
             wording.check_data()
             # Words that depend on the person can only be judged person by person.
             shared = (s for s in wording.snapshots.values() if not _is_personal(s))
-            wording.check_shown((snapshot, None, campaign.shown_on) for snapshot in shared)
+            wording.check_shown((snapshot, None, plan.shown_on) for snapshot in shared)
         return campaign
 
     @classmethod
@@ -112,12 +111,6 @@ class Campaign:
         told = Instructions.model_validate(job.instructions)
         plan = Plan(job.app, job.notification, told.inbox, told.optional_channels, told.accounts)
         return cls(plan, told, list(job.notification.snapshots.defer("search").order_by("pk")))
-
-    @property
-    def shown_on(self) -> list[str]:
-        """The channels whose needs the words must meet, as for a single send."""
-        outside = [channel for channel in self.plan.header.channels if channel != Channel.IN_APP]
-        return [Channel.IN_APP, *outside] if self.plan.inbox else outside
 
     @cached_property
     def is_personal(self) -> bool:
@@ -179,7 +172,7 @@ class Campaign:
         for to in addressees:
             by_snapshot[id(to.snapshot)].append(to)
         for group in by_snapshot.values():
-            for channel in self.shown_on:
+            for channel in self.plan.shown_on:
                 failures = find_failures(group[0].snapshot, channel, [to.values for to in group])
                 for to, failure in zip(group, failures, strict=True):
                     if failure:

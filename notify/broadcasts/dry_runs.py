@@ -148,7 +148,7 @@ def _reach(seen: Counter[str], total: int) -> Reach:
 
 def _sample(campaign: Campaign, to: Addressee) -> Sample:
     shown = {}
-    for channel in campaign.shown_on:
+    for channel in campaign.plan.shown_on:
         (content,) = render(to.snapshot, channel, [to.values])
         if not isinstance(content, RenderFailure):
             shown[str(channel)] = content.model_dump(mode="json", exclude_defaults=True)

@@ -1,19 +1,12 @@
-"""Finds and begins the settings that an app names by code: rules, sources and subscriptions."""
+"""Begins the settings that an app names by code: rules, sources and subscriptions."""
 
 from typing import TypeVar
 
 from core.errors import Conflict, Invalid
-from core.lookups import find
 from core.models import App
 from notify.events.models import CodedSetting
 
 Setting = TypeVar("Setting", bound=CodedSetting)
-
-
-def find_coded(model: type[Setting], app: App, code: str) -> Setting:
-    row = find(model._default_manager.filter(app=app), code=code)
-    row.app = app  # So that a change renews the revision of the caller's own copy.
-    return row
 
 
 def new_coded(model: type[Setting], app: App, code: str, limit: int) -> Setting:

@@ -4,9 +4,9 @@ from urllib.parse import unquote
 
 from core import tracing
 from core.api.views import MIB, ApiView, Reply, operation
+from core.lookups import find_setting
 from core.paging import Page, PageQuery, paginate
 from core.vocabulary import Scope
-from notify.events.coded import find_coded
 from notify.events.incoming import reading
 from notify.events.incoming.decoding import EventIn, from_request, unwrap
 from notify.events.incoming.reading import EventOut, EventQuery, WhichSource
@@ -79,7 +79,7 @@ class RuleItem(ApiView):
     @operation(Scope.READ)
     def get(self, code: str) -> RuleOut:
         """Read a rule."""
-        return RuleOut.of(find_coded(Rule, self.app, code))
+        return RuleOut.of(find_setting(Rule, self.app, code))
 
     @operation(Scope.MANAGE)
     def patch(self, code: str, body: RuleChange) -> RuleOut:
@@ -89,14 +89,14 @@ class RuleItem(ApiView):
     @operation(Scope.MANAGE)
     def delete(self, code: str) -> None:
         """Delete a rule."""
-        find_coded(Rule, self.app, code).delete()
+        find_setting(Rule, self.app, code).delete()
 
 
 class RuleTest(TakesAnEvent):
     @operation(Scope.MANAGE)
     def post(self, code: str, body: SampleEvent) -> RuleTrial:
         """Say what a rule would do with an event. Nothing is stored or sent."""
-        return try_rule(self.app, find_coded(Rule, self.app, code), body)
+        return try_rule(self.app, find_setting(Rule, self.app, code), body)
 
 
 class SourceList(ApiView):
@@ -116,7 +116,7 @@ class SourceItem(ApiView):
     @operation(Scope.READ)
     def get(self, code: str) -> SourceOut:
         """Read a source, with its lag."""
-        return sources.present([find_coded(Source, self.app, code)])[0]
+        return sources.present([find_setting(Source, self.app, code)])[0]
 
     @operation(Scope.MANAGE)
     def patch(self, code: str, body: SourceChange) -> SourceOut:
@@ -126,7 +126,7 @@ class SourceItem(ApiView):
     @operation(Scope.MANAGE)
     def delete(self, code: str) -> None:
         """Delete a source. The events that it took are kept."""
-        find_coded(Source, self.app, code).delete()
+        find_setting(Source, self.app, code).delete()
 
 
 class SubscriptionList(ApiView):
@@ -147,7 +147,7 @@ class SubscriptionItem(ApiView):
     @operation(Scope.READ)
     def get(self, code: str) -> SubscriptionOut:
         """Read a subscription, with its health."""
-        return subscriptions.present(self.app, [find_coded(Subscription, self.app, code)])[0]
+        return subscriptions.present(self.app, [find_setting(Subscription, self.app, code)])[0]
 
     @operation(Scope.MANAGE)
     def patch(self, code: str, body: SubscriptionChange) -> SubscriptionOut:
@@ -158,4 +158,4 @@ class SubscriptionItem(ApiView):
     @operation(Scope.MANAGE)
     def delete(self, code: str) -> None:
         """Delete a subscription. Events that wait for it are not sent."""
-        subscriptions.delete_subscription(find_coded(Subscription, self.app, code))
+        subscriptions.delete_subscription(find_setting(Subscription, self.app, code))

@@ -51,12 +51,10 @@ class TopicForm(forms.ModelForm):
 
 
 class CodedAdmin(AppScopedAdmin):
+    readonly_once_saved = ["code"]
     list_select_related = ["app"]
     search_fields = ["code", "name"]
     ordering = ["app", "code"]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["app", "code"] if obj else []
 
 
 @admin.register(NotificationType)

@@ -56,6 +56,8 @@ class AddressInline(TabularInline):
 @admin.register(Recipient)
 class RecipientAdmin(AppScopedAdmin):
     form = RecipientForm
+    readonly_once_saved = ["external_id"]
+    readonly_fields = SUMMARY
     inlines = [AddressInline]
     list_display = ["external_id", "name", "email", "phone", "app", "active", "created_at"]
     list_filter = ["active"]
@@ -72,9 +74,6 @@ class RecipientAdmin(AppScopedAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Recipient]:
         return super().get_queryset(request).filter(erased_at=None)
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["app", "external_id", *SUMMARY] if obj else SUMMARY
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Recipient], search_term: str

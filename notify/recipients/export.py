@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, cast
 
 from django.db.models import F, QuerySet
 from pydantic_core import to_json
 
 from channels.suppressions import reasons_against
+from core.loops import in_batches
 from core.models import App, Recipient
 from inbox import presenting as inbox_presenting
 from inbox.models import InboxMessage
@@ -41,10 +43,10 @@ def _sections(app: App, recipient: Recipient) -> dict[str, Iterable[Any]]:
             for channel, address in all_addresses(recipient)
             for reason in sorted(reasons_against(app, channel, [address]).get(address, ()))
         ],
-        "messages": _in_batches(
+        "messages": _shown(
             InboxMessage.objects.filter(recipient=recipient), inbox_presenting.present
         ),
-        "entries": _in_batches(Entry.objects.filter(recipient=recipient), partial(_entries, app)),
+        "entries": _shown(Entry.objects.filter(recipient=recipient), partial(_entries, app)),
         "captured": captured.values("channel", "address", "content", "created_at"),
         "sent_by_them": mentions.sent_by(app, recipient).values("type", "sender", "created_at"),
         "broadcasts_missed": mentions.broadcasts_missed(recipient).values(
@@ -76,8 +78,5 @@ def _entries(app: App, entries: Sequence[Entry]) -> list[dict[str, Any]]:
     return list(shown.values())
 
 
-def _in_batches(rows: QuerySet[Any], show: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
-    after = 0
-    while batch := list(rows.filter(pk__gt=after).order_by("pk")[:BATCH]):
-        yield from show(batch)
-        after = batch[-1].pk
+def _shown(rows: QuerySet[Any], show: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
+    return chain.from_iterable(map(show, in_batches(rows, BATCH)))

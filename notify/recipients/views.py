@@ -11,7 +11,7 @@ from core.models import Recipient
 from core.paging import Page, paginate
 from core.presence import set_presence
 from core.schemas import ExternalId, Input, JsonObject, Output, parse
-from core.sql import time_limit
+from core.sql import SEARCH_SECONDS, time_limit
 from core.tokens import mint_token
 from core.vocabulary import Channel, Scope
 from notify.recipients.addresses import drop_device, register_device
@@ -29,7 +29,6 @@ from notify.recipients.schemas import (
     RecipientOut,
 )
 
-SEARCH_SECONDS = 10
 MAX_TOKEN_SECONDS = 30 * 86_400
 MAX_PRESENCE_IDS = 10_000
 

@@ -16,13 +16,16 @@ from notify.recipients.saving import find_recipients, save_recipients
 from notify.sending.dispatching import dispatch
 from notify.sending.drafts import Draft, draft, ids_named_in
 from notify.sending.duplicates import EventKeys, Original, notification_id
-from notify.sending.rehearsal import can_share, find_doubtful
+from notify.sending.rehearsal import Use, failures_in
 from notify.sending.requests import SendRequest
 from notify.sending.storing import store
 from notify.workflows.starting import NewRun, start_runs, store_triggers
 from outbox.enqueue import NewEntry
 from outbox.erasing import erase_ended
 from outbox.vocabulary import Source
+
+# Each target carries its send's data to the helper, which a larger send does better to share.
+MAX_TARGETS_RENDERED_TOGETHER = 5
 
 logger = logging.getLogger(__name__)
 queries = Queries(__file__)
@@ -87,7 +90,7 @@ def _draft_all(
         try:
             send = draft(app, request, people)
             # Whether a send that changes people is refused decides what later ones know of them.
-            if len(requests) > 1 and not send.people and can_share(request):
+            if len(requests) > 1 and not send.people and _may_be_rendered_together(request):
                 shared.append(send)
             else:
                 send.check_shown()
@@ -98,11 +101,19 @@ def _draft_all(
         else:
             people |= send.people
             results.append(send)
-    refusals = {id(send): _refusal_of(send) for send in find_doubtful(shared)}
+    uses = ((s, Use(*use, shares=s.request.template)) for s in shared for use in s.uses())
+    doubtful = {id(send): send for send, _ in failures_in(uses)}
+    refusals = {key: _refusal_of(send) for key, send in doubtful.items()}
     return [refusals.get(id(each)) or each for each in results] if refusals else results
 
 
+def _may_be_rendered_together(request: SendRequest) -> bool:
+    is_small = len(request.to) <= MAX_TARGETS_RENDERED_TOGETHER
+    return bool(request.template) and not request.overrides and is_small
+
+
 def _refusal_of(send: Draft) -> TemplateRenderError | None:
+    """Rendered alone this time, since the fault may have been another send's."""
     try:
         send.check_shown()
     except TemplateRenderError as error:

@@ -10,7 +10,6 @@ from core.errors import Invalid
 from core.models import App, Recipient, Snapshot
 from core.rendering import freeze_values
 from core.search_terms import for_one_reader
-from core.vocabulary import Channel
 from notify.recipients.saving import merged
 from notify.recipients.schemas import normalize_address
 from notify.sending.composing import compose, shown_sender
@@ -172,7 +171,8 @@ def _channels(plan: Plan, to: Addressee) -> list[str]:
     """The channels whose needs the content must meet for this addressee."""
     if to.destination:
         return [accounts_of(plan.app)[to.destination.account].channel]
-    outside = [channel for channel in plan.header.channels if channel != Channel.IN_APP]
-    if not to.person.external_id:
-        return [c for c in outside if c in ADDRESS_FIELDS and getattr(to.person, ADDRESS_FIELDS[c])]
-    return [*outside, Channel.IN_APP] if plan.inbox else outside
+    if to.person.external_id:
+        return plan.shown_on
+    return [
+        c for c in plan.shown_on if c in ADDRESS_FIELDS and getattr(to.person, ADDRESS_FIELDS[c])
+    ]

@@ -22,7 +22,7 @@ from core.models import App, Notification, Recipient, Snapshot
 from core.paging import Page, PageQuery, paginate
 from core.schemas import BlankAsNull, JsonObject, Label, Output, Timestamp
 from core.search_terms import query_terms
-from core.sql import database_now, time_limit
+from core.sql import SEARCH_SECONDS, database_now, time_limit
 from core.vocabulary import Channel, Durability, Priority
 from inbox import figures as inbox_figures
 from inbox.cluster.finding import candidates
@@ -35,7 +35,6 @@ from outbox.models import Entry
 from outbox.states import UNFINISHED, Status
 
 MAX_TARGETS_WITH_ENTRIES = 20
-SEARCH_SECONDS = 10
 
 Standing = Literal[
     "recalled", "pending", "suppressed", "failed", "partial", "read", "delivered", "sent"

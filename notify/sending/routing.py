@@ -28,6 +28,12 @@ class Plan:
     accounts: Mapping[str, str] = field(default_factory=dict)  # Account codes, by channel.
 
     @property
+    def shown_on(self) -> list[str]:
+        """The channels whose needs the words must meet."""
+        outside = [channel for channel in self.header.channels if channel != Channel.IN_APP]
+        return [Channel.IN_APP, *outside] if self.inbox else outside
+
+    @property
     def outside_channels(self) -> list[str]:
         """Every channel on which it may make an entry."""
         channels = (*self.header.channels, *self.optional_channels)

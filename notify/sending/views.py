@@ -2,14 +2,13 @@ from core.api.views import ApiView, Reply, operation
 from core.lookups import find
 from core.models import Notification
 from core.paging import Page
-from core.sql import time_limit
+from core.sql import SEARCH_SECONDS, time_limit
 from core.vocabulary import Scope
 from notify.sending import amending
 from notify.sending.actions import BatchOut, send, send_batch
 from notify.sending.amending import Edit, GroupRecall, Recall, Recalled
 from notify.sending.explaining import ExplainQuery, Explanation, explain
 from notify.sending.reading import (
-    SEARCH_SECONDS,
     NotificationOut,
     NotificationQuery,
     list_notifications,

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from core import audit
 from core.errors import NotFound, TemplateNotFound
-from core.lookups import find, unique
+from core.lookups import find, find_setting, unique
 from core.models import App
 from notify.templates.active import pick_locale
 from notify.templates.checks import check_definition, check_references
@@ -24,9 +24,7 @@ def list_templates(app: App, query: TemplateQuery) -> QuerySet[Template]:
 
 
 def get_template(app: App, code: str) -> Template:
-    template = find(Template.objects.filter(app=app), TemplateNotFound, code=code)
-    template.app = app  # So that a change renews the revision of the caller's own copy.
-    return template
+    return find_setting(Template, app, code, TemplateNotFound)
 
 
 def get_version(template: Template, version: int | None) -> TemplateVersion:

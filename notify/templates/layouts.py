@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import F, Q
 
 from core.errors import Conflict
-from core.lookups import find, unique
+from core.lookups import find_setting, unique
 from core.models import App
 from notify.templates.actions import lock_templates
 from notify.templates.checks import check_layout
@@ -15,9 +15,7 @@ from notify.templates.schemas import LayoutIn, LayoutPatch
 
 
 def get_layout(app: App, code: str) -> Layout:
-    layout = find(Layout.objects.filter(app=app), code=code)
-    layout.app = app
-    return layout
+    return find_setting(Layout, app, code)
 
 
 def create_layout(app: App, given: LayoutIn) -> Layout:

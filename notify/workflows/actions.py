@@ -7,7 +7,7 @@ from django.db import transaction
 
 from core import audit
 from core.errors import Invalid
-from core.lookups import find, unique
+from core.lookups import find_setting, unique
 from core.models import App
 from notify.workflows.checks import check_steps
 from notify.workflows.models import Version, Workflow
@@ -18,9 +18,7 @@ MAX_WORKFLOWS_PER_APP = 1000
 
 
 def get_workflow(app: App, code: str) -> Workflow:
-    workflow = find(Workflow.objects.filter(app=app), code=code)
-    workflow.app = app
-    return workflow
+    return find_setting(Workflow, app, code)
 
 
 def check_room(app: App) -> None:

@@ -1,11 +1,12 @@
 """A person's runs, in their export and their erasure."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
 
+from core.loops import in_batches
 from core.models import Notification, Recipient, Snapshot
 from notify.workflows.forgetting import forget_notifications
 from notify.workflows.models import Run, Trigger
@@ -16,13 +17,8 @@ BATCH = 100
 
 
 def export_runs(recipient: Recipient, **_signal: Any) -> dict[str, Iterable[RunDetail]]:
-    def rows() -> Iterator[RunDetail]:
-        runs, after = Run.objects.filter(recipient=recipient).order_by("pk"), 0
-        while batch := list(runs.filter(pk__gt=after)[:BATCH]):
-            yield from present_in_full(batch)
-            after = batch[-1].pk
-
-    return {"workflow_runs": rows()}
+    batches = in_batches(Run.objects.filter(recipient=recipient), BATCH)
+    return {"workflow_runs": (run for batch in batches for run in present_in_full(batch))}
 
 
 def erase_runs(recipient: Recipient, **_signal: Any) -> None:

@@ -4,7 +4,8 @@ from celery import shared_task
 
 from core.loops import repeat
 from notify.workflows.engine.turns import has_work, take_turn
-from notify.workflows.waking import expect_wake_ups, wake
+from notify.workflows.waking import SUBJECT, wake
+from outbox.wake import expect_wake_ups
 
 # One works while the other waits for the database. More would only share the interpreter.
 _advancing = BoundedSemaphore(2)
@@ -15,7 +16,7 @@ def advance_runs() -> None:
     if not _advancing.acquire(blocking=False):
         return
     try:
-        expect_wake_ups()
+        expect_wake_ups(SUBJECT)
         has_more = repeat(take_turn)
     finally:
         _advancing.release()

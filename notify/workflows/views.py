@@ -1,7 +1,7 @@
 from core.api.views import ApiView, operation
 from core.lookups import find
 from core.paging import Page, PageQuery, paginate
-from core.sql import time_limit
+from core.sql import SEARCH_SECONDS, time_limit
 from core.vocabulary import Scope
 from notify.workflows import actions, controls, reading
 from notify.workflows.models import Workflow
@@ -17,8 +17,6 @@ from notify.workflows.schemas import (
     WorkflowQuery,
     WorkflowVersionOut,
 )
-
-SEARCH_SECONDS = 10
 
 
 class WorkflowList(ApiView):

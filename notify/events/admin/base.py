@@ -49,10 +49,6 @@ class CodedSettingAdmin(AppScopedAdmin):
     list_select_related = ["app"]
     search_fields = ["code"]
     ordering = ["app", "code"]
-    shown_once_saved: list[str] = []
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["app", "code", *self.shown_once_saved] if obj else []
 
     def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, **kwargs)

@@ -123,7 +123,7 @@ def _line(result: dict[str, Any]) -> tuple[str, str, str]:
     why = result.get("error") or ("reason" in result and Reason(result["reason"]).label)
     links = format_html_join(
         " ",
-        '<a class="text-primary-600" href="{}">#{}</a>',
+        '<a class="text-link" href="{}">#{}</a>',
         (
             (reverse("admin:core_notification_change", args=[pk]), pk)
             for pk in result.get("notification_ids", ())

@@ -82,7 +82,7 @@ class RuleAdmin(CodedSettingAdmin):
     list_filter = ["action", "enabled"]
     search_fields = ["code", "event_type"]
     actions_detail = ["try_out"]
-    shown_once_saved = ["definition_shown"]
+    readonly_once_saved = ["code", "definition_shown"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         own = ["app", "code", "enabled", "event_type"]

@@ -32,11 +32,11 @@ class SourceAdmin(CodedSettingAdmin):
     form = SourceForm
     write_role = Role.MANAGER
     list_display = ["code", "app", "kafka_topics", "enabled", "lag"]
-    shown_once_saved = ["consumer_group", "lag"]
+    readonly_once_saved = ["code", "consumer_group", "lag"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         own = ["app", "code", "enabled", "kafka_topics", "start"]
-        return [*own, *self.shown_once_saved] if obj else own
+        return [*own, "consumer_group", "lag"] if obj else own
 
     @display(description=_("consumer group"))
     def consumer_group(self, source: Source) -> str:

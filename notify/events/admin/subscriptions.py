@@ -4,11 +4,11 @@ from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 from unfold.decorators import display
 
+from core.admin.base import as_link
 from core.models import App
 from core.schemas import parse
 from core.vocabulary import Role
@@ -55,7 +55,7 @@ class SubscriptionAdmin(CodedSettingAdmin):
     write_role = Role.MANAGER
     list_display = ["code", "state", "app", "place", "events", "waiting"]
     list_select_related = ["app", "account"]
-    shown_once_saved = ["place", "trouble", "waiting"]
+    readonly_once_saved = ["code", "place", "trouble", "waiting"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         may_write = not obj or self.has_change_permission(request, obj)
@@ -84,7 +84,7 @@ class SubscriptionAdmin(CodedSettingAdmin):
         query = {"app": subscription.app_id, "kind": "event", "account": subscription.account.code}
         url = reverse("admin:outbox_entry_changelist", query=query)
         count = f"{_health(subscription).waiting:,}"
-        return format_html('<a class="text-primary-600" href="{}">{}</a>', url, count)
+        return as_link(url, count)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         saved = form.write()

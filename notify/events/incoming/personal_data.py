@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from core.lookups import change
+from core.loops import in_batches
 from core.models import App, Recipient
 from notify.events.incoming.reading import ConflictOut, present
 from notify.events.models import Event, EventConflict
@@ -51,11 +52,9 @@ def _conflicts_about(app: App, recipient: Recipient) -> QuerySet[EventConflict]:
 
 
 def _presented(events: QuerySet[Event]) -> Iterator[Any]:
-    after = 0
-    while batch := list(events.filter(pk__gt=after).order_by("pk")[:BATCH]):
+    for batch in in_batches(events, BATCH):
         # A conflict may be about someone else.
         yield from (event.model_dump(exclude={"conflicts"}) for event in present(batch))
-        after = batch[-1].pk
 
 
 def _without(value: Any, name: str) -> Any:

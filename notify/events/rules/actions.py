@@ -2,8 +2,9 @@
 
 from django.db import transaction
 
+from core.lookups import find_setting
 from core.models import App
-from notify.events.coded import find_coded, new_coded
+from notify.events.coded import new_coded
 from notify.events.models import Rule
 from notify.events.rules.schemas import RuleChange, RuleIn
 
@@ -18,7 +19,7 @@ def create_rule(app: App, given: RuleIn) -> Rule:
 @transaction.atomic
 def change_rule(app: App, code: str, change: RuleChange) -> Rule:
     app.bump_revision()  # Locks the app, so that two changes cannot lose each other's fields.
-    rule = find_coded(Rule, app, code)
+    rule = find_setting(Rule, app, code)
     return _save(rule, RuleIn.changed(rule, change))
 
 
@@ -26,7 +27,7 @@ def change_rule(app: App, code: str, change: RuleChange) -> Rule:
 def put_rule(app: App, given: RuleIn) -> Rule:
     """Creates the rule, or replaces it whole."""
     if Rule.objects.filter(app=app, code=given.code).exists():
-        return _save(find_coded(Rule, app, given.code), given)
+        return _save(find_setting(Rule, app, given.code), given)
     return create_rule(app, given)
 
 

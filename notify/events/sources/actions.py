@@ -9,9 +9,10 @@ from django.db import transaction
 from django.db.models import Sum
 from django.db.models.functions import Now
 
+from core.lookups import find_setting
 from core.models import App
 from core.sql import database_now
-from notify.events.coded import find_coded, new_coded
+from notify.events.coded import new_coded
 from notify.events.models import Progress, Source
 from notify.events.sources.grants import grant, require_grants
 from notify.events.sources.schemas import SourceChange, SourceIn, SourceOut
@@ -31,13 +32,13 @@ def create_source(app: App, given: SourceIn, *, by_operator: bool = False) -> So
 @transaction.atomic
 def change_source(app: App, code: str, change: SourceChange) -> Source:
     app.bump_revision()  # Locks the app, so that two changes cannot lose each other's fields.
-    return _save(find_coded(Source, app, code), change.given(), by_operator=False)
+    return _save(find_setting(Source, app, code), change.given(), by_operator=False)
 
 
 @transaction.atomic
 def put_source(app: App, given: SourceIn, *, by_operator: bool) -> Source:
     if Source.objects.filter(app=app, code=given.code).exists():
-        source = find_coded(Source, app, given.code)
+        source = find_setting(Source, app, given.code)
         return _save(source, given.model_dump(mode="json"), by_operator)
     return create_source(app, given, by_operator=by_operator)
 

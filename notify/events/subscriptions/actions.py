@@ -11,10 +11,10 @@ from channels.models import Account
 from channels.providers.kafka import topic_name
 from channels.standard_webhooks import SECRET_PREFIX
 from core.errors import Invalid
-from core.lookups import unique
+from core.lookups import find_setting, unique
 from core.models import App
 from core.vocabulary import Channel
-from notify.events.coded import find_coded, new_coded
+from notify.events.coded import new_coded
 from notify.events.models import Subscription
 from notify.events.sources.grants import refuse_others_topics
 from notify.events.subscriptions.schemas import SubscriptionChange, SubscriptionIn, SubscriptionOut
@@ -41,7 +41,7 @@ def create_subscription(app: App, given: SubscriptionIn) -> Subscription:
 @transaction.atomic
 def change_subscription(app: App, code: str, change: SubscriptionChange) -> Subscription:
     app.bump_revision()  # Locks the app, so that two changes cannot lose each other's fields.
-    subscription = find_coded(Subscription, app, code)
+    subscription = find_setting(Subscription, app, code)
     named = [name for name in _OWN_FIELDS if name in change.model_fields_set]
     return _save(subscription, subscription.account, change, named)
 
@@ -51,7 +51,7 @@ def put_subscription(app: App, given: SubscriptionIn) -> Subscription:
     """Creates it, or replaces all but a secret that is not given."""
     if not Subscription.objects.filter(app=app, code=given.code).exists():
         return create_subscription(app, given)
-    subscription = find_coded(Subscription, app, given.code)
+    subscription = find_setting(Subscription, app, given.code)
     _check_place(given, has_one=False)
     return _save(subscription, subscription.account, given, _OWN_FIELDS)
 

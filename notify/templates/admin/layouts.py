@@ -37,6 +37,7 @@ class LayoutForm(forms.ModelForm):
 @admin.register(Layout)
 class LayoutAdmin(AppScopedAdmin):
     form = LayoutForm
+    readonly_once_saved = ["code"]
     fields = ["app", "code", "name", "html"]
     list_display = ["code", "name", "app", "updated_at"]
     list_select_related = ["app"]
@@ -45,9 +46,6 @@ class LayoutAdmin(AppScopedAdmin):
 
     class Media:
         css = {"all": ["templates/editor.css"]}
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["app", "code"] if obj else []
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         deleted, counts, permissions, _protected = super().get_deleted_objects(objs, request)

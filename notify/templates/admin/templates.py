@@ -5,7 +5,6 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import URLPattern, path, reverse
-from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action, display
 from unfold.widgets import (
@@ -16,7 +15,7 @@ from unfold.widgets import (
 )
 
 from core.admin.access import app_ids_for
-from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_code, errors_as_messages
+from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_code, as_link, errors_as_messages
 from core.admin.forms import check_with, show_problems
 from core.errors import Invalid, InvalidSection
 from core.plain_data import check_plain_data
@@ -78,6 +77,7 @@ class TemplateForm(forms.ModelForm):
 @admin.register(Template)
 class TemplateAdmin(AppScopedAdmin):
     form = TemplateForm
+    readonly_once_saved = ["code", "status", "history"]
     list_display = ["code", "app", "state", "version", "active_version", "type", "languages"]
     list_filter = ["status"]
     list_select_related = ["app"]
@@ -101,9 +101,6 @@ class TemplateAdmin(AppScopedAdmin):
         settings = [("type", "section"), ("layout", "default_locale"), "variables", "channels"]
         publish = ["publish"] if self.has_change_permission(request, obj) else []
         return [(None, {"fields": [*heading, *publish]}), (_("Settings"), {"fields": settings})]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["app", "code", "status", "history"] if obj else []
 
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
@@ -147,12 +144,8 @@ class TemplateAdmin(AppScopedAdmin):
         words = _("Editing version %(newest)s; version %(active)s is in use")
         if template.active_version is None:
             words = _("Editing version %(newest)s; none is in use")
-        return format_html(
-            '<a class="text-primary-600" href="{}?template={}">{}</a>',
-            reverse("admin:templates_templateversion_changelist"),
-            template.pk,
-            words % {"newest": template.version, "active": template.active_version},
-        )
+        url = reverse("admin:templates_templateversion_changelist", query={"template": template.pk})
+        return as_link(url, words % {"newest": template.version, "active": template.active_version})
 
     @action(description=_("Publish the newest version"), permissions=["operate"])
     def publish_selected(self, request: HttpRequest, queryset: QuerySet[Template]) -> None:

@@ -4,12 +4,11 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
 from core.admin.access import app_ids_for
-from core.admin.base import ReadOnlyAdmin, as_code, errors_as_messages
+from core.admin.base import ReadOnlyAdmin, as_code, as_link, errors_as_messages
 from core.api.paths import row_id
 from core.models import Recipient
 from notify.workflows import controls
@@ -26,7 +25,6 @@ COLOURS = {
     RunStatus.FAILED: "danger",
 }
 MAX_CHOSEN = 1000
-LINK = '<a class="text-link" href="{}">{}</a>'
 
 
 class WorkflowFilter(admin.SimpleListFilter):
@@ -94,7 +92,7 @@ class RunAdmin(ReadOnlyAdmin):
     @display(description=_("started by"))
     def started_by(self, run: Run) -> str:
         url = reverse("admin:core_notification_change", args=[run.trigger_id])
-        return format_html(LINK, url, _("Notification %(id)d") % {"id": run.trigger_id})
+        return as_link(url, _("Notification %(id)d") % {"id": run.trigger_id})
 
     @display(description=_("cancel key"))
     def cancel_key(self, run: Run) -> str:

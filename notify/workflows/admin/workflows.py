@@ -57,6 +57,7 @@ class WorkflowForm(forms.ModelForm):
 @admin.register(Workflow)
 class WorkflowAdmin(AppScopedAdmin):
     form = WorkflowForm
+    readonly_once_saved = ["code"]
     change_form_template = "admin/workflows/workflow.html"
     fields = ["app", "code", "name", "status", "steps"]
     list_display = ["code", "name", "standing", "version", "app", "updated_at"]
@@ -71,9 +72,6 @@ class WorkflowAdmin(AppScopedAdmin):
     @display(description=_("status"), label={WorkflowStatus.ACTIVE: "success"})
     def standing(self, workflow: Workflow) -> tuple[str, Any]:
         return workflow.status, workflow.get_status_display()
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["app", "code"] if obj else []
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any

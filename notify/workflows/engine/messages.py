@@ -1,11 +1,11 @@
 """The `send` step. Its notifications are worded, routed and stored as any send's are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from core.errors import NotifyError, Unavailable
 from core.models import App, Notification
-from core.rendering import freeze_values
+from core.rendering import RenderFailure, freeze_values
 from core.rows import load_rows
 from core.schemas import parse
 from core.sql import Queries, as_json
@@ -13,12 +13,12 @@ from core.vocabulary import Channel
 from notify.preferences.types import register_types
 from notify.sending.composing import plan_for
 from notify.sending.dispatching import dispatch
+from notify.sending.rehearsal import Use, failures_in
 from notify.sending.requests import Sendable
 from notify.sending.routing import Addressee, Plan
 from notify.sending.storing import store
 from notify.sending.wording import Wording
 from notify.workflows.engine.progress import Progress
-from notify.workflows.engine.trials import failures_in
 from notify.workflows.models import StepEvent
 from notify.workflows.steps import Send
 from outbox.vocabulary import Source
@@ -38,6 +38,12 @@ class Message:
     wording: Wording
     runs: list[Progress]
     addressees: list[Addressee]
+
+    def uses(self) -> Iterator[tuple[Addressee, Use]]:
+        shares = self.plan.header.template if len(self.addressees) == 1 else None
+        return (
+            (to, Use(to.snapshot, to.values, self.plan.shown_on, shares)) for to in self.addressees
+        )
 
 
 def send(app: App, sending: Sequence[tuple[Send, Progress]]) -> None:
@@ -101,8 +107,9 @@ def _narrowed(plan: Plan, allowed: list[str] | None) -> Plan:
 
 
 def _drop_those_who_fail(messages: Sequence[Message]) -> None:
-    mailings = [(message.plan, message.addressees) for message in messages]
-    failures = {id(to): failure for to, failure in failures_in(mailings)}
+    failures: dict[int, RenderFailure] = {}
+    for to, found in failures_in(use for message in messages for use in message.uses()):
+        failures.setdefault(id(to), found)
     for message in messages if failures else ():
         for progress, to in zip(message.runs, message.addressees, strict=True):
             if failure := failures.get(id(to)):
