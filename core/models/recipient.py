@@ -6,6 +6,10 @@ from django.utils.translation import gettext_lazy as _
 from core.models.app import App
 from core.vocabulary import Channel
 
+TEXT_FIELDS = ("name", "email", "phone", "avatar_url", "locale", "timezone", "country", "region")
+# What templates and filters call each column of text.
+TEXT_COLUMNS = {"id": "external_id"} | {name: name for name in TEXT_FIELDS}
+
 
 class Recipient(models.Model):
     """A person whom an app notifies. Text that is not set is ""."""

@@ -4,15 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from core.models import Recipient, Snapshot
+from core.models.recipient import TEXT_COLUMNS
 from core.rendering.reads import Reads, keep_read, reads_of
 from core.rendering.sources import sources_in
 
-_COLUMNS = {"id": "external_id"} | {
-    name: name
-    for name in ("name", "email", "phone", "avatar_url", "locale", "timezone", "country", "region")
-}
 # A bare address or a destination: a person of whom nothing is known.
-NOBODY: dict[str, Any] = dict.fromkeys(_COLUMNS) | {"attributes": {}}
+NOBODY: dict[str, Any] = dict.fromkeys(TEXT_COLUMNS) | {"attributes": {}}
 RESERVED = ("recipient", "_language", "_locale", "_timezone")
 
 
@@ -53,9 +50,9 @@ def _reads(snapshot: Snapshot) -> Reads:
 def profile_of(recipient: Recipient, reads: Reads | None = None) -> dict[str, Any]:
     """What `recipient` holds in a template or an expression."""
     profile = {
-        name: getattr(recipient, _COLUMNS[name]) or None
-        for name in reads or _COLUMNS
-        if name in _COLUMNS
+        name: getattr(recipient, TEXT_COLUMNS[name]) or None
+        for name in reads or TEXT_COLUMNS
+        if name in TEXT_COLUMNS
     }
     if reads is None or "attributes" in reads:
         below = reads and reads["attributes"]

@@ -21,6 +21,7 @@ from pydantic import (
     model_validator,
 )
 
+from core.models.recipient import TEXT_COLUMNS
 from core.schemas import Input, Timestamp, normalize_locale
 
 MAX_DEPTH = 8
@@ -28,11 +29,6 @@ MAX_CONDITIONS = 100
 MAX_VALUES = 1000
 MAX_PATH_STEPS = 8
 
-# A field's name in a filter, and its column.
-TEXT_FIELDS = {"id": "external_id"} | {
-    name: name
-    for name in ("name", "email", "phone", "avatar_url", "locale", "timezone", "country", "region")
-}
 TIME_FIELDS = ("created_at", "updated_at")
 TOPIC_FIELDS = ("topics", "topic")
 ATTRIBUTES = "attributes."
@@ -123,15 +119,15 @@ class Filter(Input):
 
 
 def _on_column(field: str, op: str, values: list[Any]) -> Q:
-    if field in TEXT_FIELDS:
-        column = TEXT_FIELDS[field]
+    if field in TEXT_COLUMNS:
+        column = TEXT_COLUMNS[field]
         is_set = ~Q(**{column: ""})
         if op == "exists":
             return is_set
         texts = [_SPELT_AS_STORED.get(field, str)(str(value)) for value in values]
         return is_set & _compare_text(Lower(column) if field == "email" else F(column), op, texts)
     if field not in (*TIME_FIELDS, "active"):
-        names = ", ".join([*TEXT_FIELDS, *TIME_FIELDS, "active", "topics"])
+        names = ", ".join([*TEXT_COLUMNS, *TIME_FIELDS, "active", "topics"])
         raise ValueError(f"{field!r} is not a field. Use {names} or {ATTRIBUTES}<name>.")
     if op == "exists":
         return Q(**{f"{field}__isnull": False})

@@ -12,12 +12,12 @@ from channels.suppressions import forget_addresses
 from core import audit
 from core.loops import repeat
 from core.models import App, Attachment, Notification, Recipient, Snapshot
+from core.models.recipient import TEXT_FIELDS
 from core.presence import set_presence
 from inbox.models import InboxMessage
 from notify.preferences.models import HourlyCount
 from notify.recipients import mentions
 from notify.recipients.addresses import all_addresses
-from notify.recipients.saving import TEXT_FIELDS
 from notify.recipients.signals import recipient_erased
 from outbox import standing
 from outbox.decisions import Move

@@ -11,6 +11,7 @@ from django.db import transaction
 from core.errors import Invalid
 from core.instances import unsaved
 from core.models import App, Recipient
+from core.models.recipient import TEXT_FIELDS
 from core.schemas import parse
 from core.sql import Queries, as_json
 from notify.preferences.topics import replace_topics
@@ -23,7 +24,6 @@ from notify.recipients.schemas import (
     RecipientIn,
 )
 
-TEXT_FIELDS = ("name", "email", "phone", "avatar_url", "locale", "timezone", "country", "region")
 STORED_FIELDS = (*TEXT_FIELDS, "active", "attributes", "preferences")
 
 queries = Queries(__file__)
