@@ -26,6 +26,7 @@ def test_the_demo_runs_from_a_wheel_and_from_a_git_url(make_stack, tmp_path):
     environment = {name: value for name, value in stack.environment.items() if "PYTHON" not in name}
     demo = [programs / "notify", "demo", "--port", str(stack.port)]
 
+    pip("install", "--upgrade", "pip")  # An old one takes twice as long.
     pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     pip("install", *tmp_path.glob("notify-*.whl"))
     running = Process("demo", demo, tmp_path, environment)
