@@ -1,7 +1,9 @@
 """The `notify` command. Each subcommand imports what it needs, so that the others stay small."""
 
 import contextlib
+import io
 import os
+import sys
 from typing import Any
 
 import click
@@ -161,4 +163,7 @@ def main() -> None:
     os.environ["PYTHONSAFEPATH"] = "1"
     # The shell may be set up for a Django project of the operator's own.
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    # Commands print JSON and YAML, which are UTF-8 whatever the locale is.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     notify(prog_name="notify")

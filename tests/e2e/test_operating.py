@@ -72,3 +72,13 @@ def test_a_receipt_that_comes_before_the_providers_answer_delivers(api, receiver
     report("sent")
     assert api.call("GET", f"/outbox/entries/{entry_id}") == delivered
     assert [attempt["outcome"] for attempt in delivered["attempts"]] == ["accepted"]
+
+
+def test_a_command_prints_utf_8_in_any_locale(stack, api, tmp_path):
+    people = tmp_path / "people.csv"
+    people.write_text("id,name\n1,Zoë 李\n", encoding="utf-8")
+    ascii_only = stack.environment | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+
+    result = stack.command("import", people, "--app", "operating", "--dry-run", env=ascii_only)
+
+    assert json.loads(result.stdout) == {"id": "1", "name": "Zoë 李"}
