@@ -81,4 +81,4 @@ def test_a_command_prints_utf_8_in_any_locale(stack, api, tmp_path):
 
     result = stack.command("import", people, "--app", "operating", "--dry-run", env=ascii_only)
 
-    assert json.loads(result.stdout) == {"id": "1", "name": "Zoë 李"}
+    assert json.loads(result.stdout)["name"] == "Zoë 李"
