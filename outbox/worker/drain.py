@@ -154,8 +154,10 @@ class Drain:
         finally:
             if shutdown.has_begun or not prepared:
                 prepared = [Result(entry) for entry in entries]  # Freed, with nothing spent.
-            self._flights.launch([item for item in prepared if isinstance(item, Job)])
+            jobs = [item for item in prepared if isinstance(item, Job)]
+            self._flights.launch(jobs)
             self._flights.add(item for item in prepared if isinstance(item, Result))
+        self._load.note_sizes((job.entry.account_id, job.size) for job in jobs)
 
     def _call_for_help(self) -> None:
         """There is more than one claim could take, so let another worker join."""

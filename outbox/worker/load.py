@@ -1,7 +1,7 @@
 """What a drain has in hand for each account, and how fast each has been getting through it."""
 
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ class _Batch(NamedTuple):
 class Load:
     def __init__(self, held: Iterable[int | None] = ()) -> None:
         self.held = Counter(held)  # By account id: claimed, and not yet written back.
+        self.mean_size: dict[int | None, int] = {}  # Of the messages in an account's last claim.
         self._batches: deque[_Batch] = deque()
 
     @property
@@ -25,6 +26,14 @@ class Load:
 
     def take_on(self, account_ids: Iterable[int | None]) -> None:
         self.held.update(account_ids)
+
+    def note_sizes(self, messages: Iterable[tuple[int | None, int]]) -> None:
+        """Each is an account's id, and a size."""
+        by_account: dict[int | None, list[int]] = defaultdict(list)
+        for account_id, size in messages:
+            by_account[account_id].append(size)
+        for account_id, sizes in by_account.items():
+            self.mean_size[account_id] = sum(sizes) // len(sizes)
 
     def finish(self, sends: Sequence[tuple[int | None, float]]) -> None:
         """Each is an account's id, and the seconds that its provider took."""

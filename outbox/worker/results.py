@@ -19,6 +19,12 @@ class Job:
     timeout: float  # For each part.
     start_by: float  # By `time.monotonic`: the lease cannot cover a part that starts later.
 
+    @property
+    def size(self) -> int:
+        """Characters in the two fields that can be large. Attachments are shared."""
+        content = self.parts[0].message.content
+        return len(content.body or "") + len(content.html or "")
+
 
 @dataclass(slots=True)
 class Result:

@@ -21,6 +21,7 @@ USUAL_SHARE = 256
 PER_CONNECTION = 4  # Enough that a pool stays busy from one claim to the next.
 # A quick send spends most of its slot's time in a claim or a write. With fewer, a core idles.
 PER_QUICK_ANSWER = 3
+MAX_EARNED_CHARACTERS = 32_000_000  # Each slot holds its rendered message in memory.
 CONTENDED_SECONDS = 0.02
 SUSPECT = "suspect"
 
@@ -72,6 +73,8 @@ class Rooms:
         # Only an account that has shown itself quick gets more than its pool or the usual.
         earned = self._load.finished_recently(account.pk)
         earned += PER_QUICK_ANSWER * self._load.answered_quickly(account.pk)
+        if size := self._load.mean_size.get(account.pk):
+            earned = min(earned, MAX_EARNED_CHARACTERS // size)
         pool_size = sender_for(account).provider.pool_size
         usual = pool_size * PER_CONNECTION if pool_size else max(self._slots // 16, USUAL_SHARE)
         return min(share, max(usual, earned))

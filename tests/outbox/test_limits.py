@@ -9,6 +9,7 @@ from core import redis
 from outbox.gate import Suppress
 from outbox.models import Entry, Pace
 from outbox.worker.claims import Claimer
+from outbox.worker.drain import Drain
 from outbox.worker.load import Load
 from outbox.worker.preparing import prepare
 from outbox.worker.settling import settle
@@ -102,6 +103,23 @@ def test_a_connection_pool_gets_what_it_has_shown_that_it_can_take(smtp, queue_e
 
     load.finished_recently = lambda account_id: 100
     assert len(claimer.claim(load, suspect_allowed=False).entries) == 100
+
+
+@pytest.mark.parametrize(("size", "claimed"), [(1000, 150), (320_000, 100)])
+def test_large_messages_earn_fewer_slots(smtp, queue_entries, size, claimed):
+    header = {"content": {"title": "News", "body": "a" * 100, "html": "b" * (size - 100)}}
+    queue_entries(2, "email", address="{n}@example.com", header=header)
+    drain = Drain("email")
+    drain.run()
+    assert statuses() == {"sent": 2}
+
+    queue_entries(200, "email", address="{n}@example.com", header=header)
+    claimer = Claimer("email")
+    claimer.look()
+    drain._load.finished_recently = lambda account_id: 150
+    drain._load.answered_quickly = lambda account_id: 0
+
+    assert len(claimer.claim(drain._load, suspect_allowed=False).entries) == claimed
 
 
 @pytest.mark.parametrize(("seconds", "claimed"), [(0.1, 350), (1, 224)])
