@@ -7,34 +7,24 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
-from channels.capture.previews import sandboxed
 from core.admin.base import as_code
 from core.admin.jobs import Button, Panel, Table
-from core.db.idempotency import fingerprint
-from core.errors import Invalid, NotifyError
-from core.schemas import parse
-from core.validation.plain_data import check_plain_data
 from core.vocabulary import Channel
 from notify.broadcasts import controls
-from notify.broadcasts.actions import create_broadcast, edit_broadcast, send_draft, set_archive
+from notify.broadcasts.actions import send_draft, set_archive
 from notify.broadcasts.admin.campaigns import CampaignAdmin
-from notify.broadcasts.admin.forms import PLAIN_FIELDS, ComposeForm
-from notify.broadcasts.audience.dry_run import DryRunOut, dry_run
-from notify.broadcasts.campaigns import LATE
+from notify.broadcasts.admin.causes import REASON_LABELS
+from notify.broadcasts.admin.old_compose import ComposeAdmin
 from notify.broadcasts.models import FANNING_OUT, Broadcast, Status
 from notify.broadcasts.outcomes import export_outcomes
-from notify.broadcasts.requests import BroadcastChange, BroadcastRequest
 from notify.broadcasts.selectors import BroadcastOut, present, with_status
-from notify.sending.drafts import DUPLICATE, UNKNOWN
 from notify.workflows.models import RunStatus
 from notify.workflows.stats import has_open_runs, run_counts
-from outbox.queue.states import Reason
 from outbox.queue.states import Status as EntryStatus
 from outbox.stats.counts import counts_by_channel, reasons_of
 
@@ -53,12 +43,6 @@ COLOURS = {
     Status.COMPLETED: "success",
     Status.FAILED: "danger",
 }
-REASON_LABELS = {
-    **dict(Reason.choices),
-    UNKNOWN: _("No recipient has this id"),
-    DUPLICATE: _("Has this event already"),
-    LATE: _("The local time has passed"),
-}
 
 
 class StatusFilter(admin.SimpleListFilter):
@@ -73,7 +57,7 @@ class StatusFilter(admin.SimpleListFilter):
 
 
 @admin.register(Broadcast)
-class BroadcastAdmin(CampaignAdmin):
+class BroadcastAdmin(CampaignAdmin, ComposeAdmin):
     list_display = ["title", "state", "app", "tenant", "total_count", "successes", "created_at"]
     list_filter = [StatusFilter]
     change_form_template = "admin/engagement/broadcast.html"
@@ -98,7 +82,6 @@ class BroadcastAdmin(CampaignAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         return [
-            self.route("<int:job_id>/edit/", self.edit_view, "edit"),
             self.route("<int:job_id>/recipients.csv", self.download_view, "download"),
             *super().get_urls(),
         ]
@@ -135,41 +118,6 @@ class BroadcastAdmin(CampaignAdmin):
     def download_view(self, request: HttpRequest, job_id: int) -> HttpResponseBase:
         return export_outcomes(self.job_or_404(request, job_id))
 
-    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        self.require_add_permission(request)
-        return self._compose(request, ComposeForm(request), None)
-
-    def edit_view(self, request: HttpRequest, job_id: int) -> HttpResponseBase:
-        self.require_add_permission(request)
-        job, form = self.job_or_404(request, job_id), ComposeForm(request)
-        form.fill_from(job)
-        return self._compose(request, form, job)
-
-    def _compose(
-        self, request: HttpRequest, form: ComposeForm, job: Broadcast | None
-    ) -> HttpResponseBase:
-        context: dict[str, Any] = {"title": job or _("New broadcast"), "is_edit": bool(job)}
-        if form.is_valid():
-            app = form.cleaned_data["app"]
-            try:
-                body = form.as_body()
-                check_plain_data(body)
-                wanted = parse(BroadcastRequest, body)
-                # Only what the operator has seen previewed, unchanged, can be confirmed.
-                seal = str(fingerprint(app, wanted.meaning()))
-                if is_draft := "draft" in request.POST and not job:
-                    wanted.draft = True
-                if is_draft or request.POST.get("confirm") == seal:
-                    job = _save(form, body, wanted, job)
-                    return redirect(self.url_of("change", job.pk))
-                context |= _preview(dry_run(app, wanted)) | {"seal": seal}
-            except Invalid as error:
-                form.show(error)
-            except NotifyError as error:
-                form.add_error(None, error.message)
-        template = "admin/broadcasts/compose.html"
-        return self.form_page(request, form, template, submit_label=_("Preview"), **context)
-
     def panel(self, request: HttpRequest, job: Broadcast) -> Panel:
         (out,) = present([job])
         possible = controls.possible_commands(job)
@@ -204,42 +152,6 @@ class BroadcastAdmin(CampaignAdmin):
             tables=[_by_run(out), _by_channel(job), _by_variant(out), _by_reason(job)],
             buttons=[*link, *(button for button in BUTTONS if button.command in possible)],
         )
-
-
-def _save(
-    form: ComposeForm, body: dict[str, Any], wanted: BroadcastRequest, job: Broadcast | None
-) -> Broadcast:
-    if job:
-        emptied = dict.fromkeys([*PLAIN_FIELDS, "content", "rate_limit", "tracking"])
-        emptied |= {"archive": False}
-        return edit_broadcast(job, parse(BroadcastChange, emptied | body))
-    wanted.command_id = wanted.command_id or form.cleaned_data["command_id"][:255]
-    return create_broadcast(form.cleaned_data["app"], wanted).job
-
-
-def _preview(result: DryRunOut) -> dict[str, Any]:
-    rows = [
-        [
-            Channel(channel).label,
-            f"{each.reach:,}",
-            "; ".join(f"{REASON_LABELS[reason]}: {n:,}" for reason, n in each.skipped.items()),
-        ]
-        for channel, each in result.channels.items()
-    ]
-    shown = result.sample.channels if result.sample else {}
-    return {
-        "result": result,
-        "tables": [Table("", [_("channel"), _("would reach"), _("would not reach")], rows)],
-        "samples": [
-            (Channel(channel).label, content, _frame(channel, content))
-            for channel, content in shown.items()
-        ],
-    }
-
-
-def _frame(channel: str, content: Any) -> str:
-    html = dict(content).get("html")
-    return sandboxed(html) if html and channel == Channel.EMAIL else ""
 
 
 def _note(job: Broadcast, out: BroadcastOut) -> str:
