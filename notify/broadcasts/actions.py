@@ -1,6 +1,8 @@
 """Accepts, edits and copies a broadcast, and sends a draft. None writes a recipient's row."""
 
+import re
 from datetime import datetime
+from itertools import count
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -37,6 +39,7 @@ _NOT_KEPT = {"audience", "attachments", "dry_run", "draft"}
 # They were meant for one sending. With its `event_id`, a copy would skip everyone as a duplicate.
 _NOT_COPIED = ("command_id", "event_id", "send_at", "local_time", "expires_at")
 _SOURCES = {"content", "template", "workflow"}
+_COPY_MARK = re.compile(r" \(copy( \d+)?\)$")
 
 
 class Created(NamedTuple):
@@ -76,7 +79,7 @@ def _create(app: App, request: BroadcastRequest) -> int:
         now = store([(notification, campaign.snapshots, request.attachments)])
         job = Broadcast(app=app, notification_id=notification.id, created_by=audit.actor_name())
         _schedule(job, request, campaign, now)
-        audit.record(app, "broadcast.create", f"broadcast {job.pk}", after=_for_audit(job))
+        audit.record(app, "broadcast.create", f"broadcast {job.pk}", after=for_audit(job))
     return job.pk
 
 
@@ -90,9 +93,10 @@ def edit_broadcast(job: Broadcast, change: BroadcastChange) -> Broadcast:
         raise Conflict(
             f"Only a draft or a scheduled broadcast can be edited; this one is {job.status}."
         )
-    before = _for_audit(job)
-    _recompose(job, request_of(job, change.given() | {"draft": job.status == Status.DRAFT}))
-    after = _for_audit(job) | {"fields": sorted(change.model_fields_set)}
+    before = for_audit(job)
+    job.composer = _blocks_only(job)
+    recompose(job, request_of(job, change.given() | {"draft": job.status == Status.DRAFT}))
+    after = for_audit(job) | {"fields": sorted(change.model_fields_set)}
     audit.record(job.app, "broadcast.edit", f"broadcast {job.pk}", before, after)
     return job
 
@@ -103,22 +107,43 @@ def send_draft(job: Broadcast) -> Broadcast:
     job = locked(job)
     if job.status != Status.DRAFT:
         raise Conflict(f"Only a draft can be sent; this one is {job.status}.")
+    if (job.composer or {}).get("is_pending"):
+        raise Conflict("The draft has unfinished changes. Finish them in the console first.")
+    job.composer = _blocks_only(job)
     request, now = request_of(job, {}), database_now()
     if request.expires_at and request.expires_at <= now:
         raise Invalid.field("expires_at", "Has passed while the broadcast was a draft.")
     if request.send_at and request.send_at <= now:
         request = request_of(job, {"send_at": None})
-    _recompose(job, request)
+    recompose(job, request)
     if not (request.send_at or request.local_time):
         update(job.notification, {"send_at": now})  # Its age counts from here.
-    audit.record(job.app, "broadcast.send", f"broadcast {job.pk}", after=_for_audit(job))
+    audit.record(job.app, "broadcast.send", f"broadcast {job.pk}", after=for_audit(job))
     return job
 
 
+@transaction.atomic
 def copy_broadcast(job: Broadcast) -> Broadcast:
     """A new draft with the same audience and message."""
-    request = request_of(job, dict.fromkeys(_NOT_COPIED) | {"draft": True})
-    return create_broadcast(job.app, request).job
+    own = {"draft": True, "name": _name_of_copy(job)}
+    copy = create_broadcast(job.app, request_of(job, dict.fromkeys(_NOT_COPIED) | own)).job
+    return update(copy, {"composer": _blocks_only(job)})
+
+
+def _name_of_copy(job: Broadcast) -> str | None:
+    if not job.name:
+        return None
+    stem = _COPY_MARK.sub("", job.name)[:240]
+    alike = Broadcast.objects.filter(app=job.app_id, name__startswith=stem)
+    taken = set(alike.values_list("name", flat=True))
+    names = (f"{stem} (copy {n})" if n > 1 else f"{stem} (copy)" for n in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def _blocks_only(job: Broadcast) -> dict[str, Any] | None:
+    """Less the composer's form, which would hide a change that was made elsewhere."""
+    blocks = (job.composer or {}).get("blocks")
+    return {"blocks": blocks} if blocks else None
 
 
 @transaction.atomic
@@ -134,7 +159,7 @@ def set_archive(job: Broadcast, archive: bool) -> Broadcast:
     return update(job, fields)
 
 
-def _recompose(job: Broadcast, request: BroadcastRequest) -> None:
+def recompose(job: Broadcast, request: BroadcastRequest) -> None:
     old, campaign = job.notification, Campaign.compose(job.app, request, job.view_key)
 
     notification = campaign.plan.notification
@@ -205,12 +230,12 @@ def _count_if_quick(job: Broadcast, request: BroadcastRequest) -> int | None:
         # A count that ends just at the limit may have its rollback cancelled instead. The outer
         # savepoint then rolls back both.
         with transaction.atomic(), time_limit(COUNTING_SECONDS):
-            count = pager_for(job.app_id, request.audience, job.last_recipient_id or 0).count()
+            size = pager_for(job.app_id, request.audience, job.last_recipient_id or 0).count()
             transaction.set_rollback(True)  # Else the limit would outlive this block.
     except OperationalError:
         return None
-    return count
+    return size
 
 
-def _for_audit(job: Broadcast) -> dict[str, Any]:
+def for_audit(job: Broadcast) -> dict[str, Any]:
     return {"name": job.name, "scope": job.audience["scope"], "due_at": job.due_at.isoformat()}

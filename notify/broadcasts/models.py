@@ -40,7 +40,7 @@ class BroadcastQuerySet(models.QuerySet["Broadcast"]):
         return sent.filter(notification__recalled_at=None).exclude(status=Status.RECALLED)
 
     def with_notification(self) -> Self:
-        return self.select_related("app", "notification").defer("id_lists")
+        return self.select_related("app", "notification").defer("id_lists", "composer")
 
 
 class Broadcast(models.Model):
@@ -60,6 +60,8 @@ class Broadcast(models.Model):
     audience = models.JSONField(_("audience"))
     id_lists = models.JSONField()
     instructions = models.JSONField()
+    # What the console's composer keeps beside the request; see `preparing/composing.py`.
+    composer = models.JSONField(null=True, blank=True)
 
     # Each batch commits together with these, so a crash neither skips nor doubles anyone.
     cursor = models.BigIntegerField(default=0)

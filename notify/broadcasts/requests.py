@@ -155,6 +155,11 @@ class BroadcastFields(Sendable):
     variants: list[Variant] | None = Field(None, min_length=1, max_length=MAX_VARIANTS)
     variant_test: VariantTest | None = None
     archive: bool = Field(False, description="Show it on its topics' public pages and feeds.")
+    personalize: bool = Field(False, description="Fill in `{{ }}` in `content`, as in a template.")
+
+    @property
+    def is_personalized(self) -> bool:
+        return self.personalize
 
 
 class BroadcastChange(BroadcastFields):

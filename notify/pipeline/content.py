@@ -13,10 +13,12 @@ from core.rendering import find_failures
 from core.rendering.literal_markdown import check_markdown
 from core.rendering.mail import with_stored_layout
 from core.rendering.render import NEEDS_TITLE
+from core.rendering.sources import sources_in
 from core.rendering.values import snapshot_reads
 from core.validation.links import check_links
 from core.vocabulary import Channel
 from notify.branding.layouts import NOT_CHOSEN, apply_layout, check_choice
+from notify.pipeline.inline_template import inline_template
 from notify.templates.active import active_template, layout_source
 from notify.tenants.first_use import check_usable
 from notify.tenants.selectors import tenant_of
@@ -52,6 +54,7 @@ class NotificationContent:
         layout: str | None = NOT_CHOSEN,
         locale: str | None = None,
         tenant: str | None = None,
+        personalize: bool = False,
     ) -> None:
         self.template = active_template(app, template) if template else None
         self.workflow = workflow
@@ -70,8 +73,11 @@ class NotificationContent:
         self._tenant: TenantRow | None = None
         self.set_tenant(tenant)
         check_choice(app, layout, layout_source)
-        check_links(app, self._content)
-        check_markdown(app, self._content)
+        if personalize and sources_in(self._content):
+            self.template = inline_template(app, self._content)
+        else:
+            check_links(app, self._content)
+            check_markdown(app, self._content)
         for channel, override in self._overrides.items():
             check_links(app, override or {}, f"overrides.{channel}")
 

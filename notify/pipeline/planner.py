@@ -33,6 +33,7 @@ def content_for(
         layout=request.layout,
         locale=request.locale,
         tenant=request.tenant,
+        personalize=request.is_personalized,
     )
 
 
@@ -73,7 +74,7 @@ def plan_for(
         tracking=(request.tracking and request.tracking.chosen()) or None,
         has_attachments=bool(request.attachments),
         template=template.code if template else "",
-        template_version=template.version if template else None,
+        template_version=template.version if template and template.code else None,
         group=request.group or "",
         sender_id=(sender.id if isinstance(sender, Sender) else sender) or "",
         sender=sender.model_dump() if isinstance(sender, Sender) else None,

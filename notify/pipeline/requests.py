@@ -219,6 +219,11 @@ class Sendable(Input):
             return False
         return set(self.channels or ()) == {Channel.WEBHOOK}
 
+    @property
+    def is_personalized(self) -> bool:
+        """Whether `content` is a template's source. Only a broadcast's can be."""
+        return False
+
     def check(self) -> None:
         """The rules that span fields. Each error names the field to fix."""
         given = [name for name in ("content", "template", "workflow") if getattr(self, name)]

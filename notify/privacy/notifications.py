@@ -85,7 +85,7 @@ def empty_unshared(notification_ids: Collection[int]) -> list[int]:
     Trigger.objects.filter(pk__in=ids).update(data={}, options={}, cancel_key="")
     for job in Broadcast.objects.filter(notification__in=ids).only("request"):
         kept = {name: job.request[name] for name in _KEPT_OF_REQUEST if name in job.request}
-        rewrite(job, name=ERASED, request=kept, error_message="")
+        rewrite(job, name=ERASED, request=kept, composer=None, error_message="")
     return ids
 
 

@@ -57,13 +57,13 @@ class DryRunOut(Output):
     render_error: str | None = Field(description="Why the first text that failed did so.")
 
 
-def dry_run(app: App, request: BroadcastRequest) -> DryRunOut:
+def dry_run(app: App, request: BroadcastRequest, seconds: float | None = None) -> DryRunOut:
     campaign = Campaign.compose(app, request)
     now = database_now()
     estimate = _Estimate(campaign, request, now)
     pager = pager_for(app.pk, request.audience, last_recipient_id(app))
 
-    deadline = time.monotonic() + TIME_LIMIT_SECONDS
+    deadline = time.monotonic() + (TIME_LIMIT_SECONDS if seconds is None else seconds)
     page = pager.page(0, PAGE_SIZE)
     estimate.examine(page)
     while not page.is_last and time.monotonic() < deadline:
@@ -75,7 +75,7 @@ def dry_run(app: App, request: BroadcastRequest) -> DryRunOut:
         total_count=total,
         examined_count=estimate.examined,
         channels={name: _reach(seen, total) for name, seen in estimate.reasons.items()},
-        sample=_sample(*estimate.first) if estimate.first else None,
+        sample=sample_for(*estimate.first) if estimate.first else None,
         render_error=estimate.render_error,
     )
 
@@ -192,7 +192,7 @@ def _reach(seen: Counter[str], total: int) -> Reach:
     return Reach(reach=max(total - sum(skipped.values()), 0), skipped=skipped)
 
 
-def _sample(campaign: Campaign, to: Addressee) -> Sample:
+def sample_for(campaign: Campaign, to: Addressee) -> Sample:
     shown = {}
     plan = campaign.plan
     for channel in plan.shown_on:

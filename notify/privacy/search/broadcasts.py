@@ -6,6 +6,7 @@ from typing import Any
 from core.models import App
 from notify.broadcasts import controls
 from notify.broadcasts.models import Broadcast
+from notify.broadcasts.preparing.composing import NAMING_PEOPLE
 from notify.privacy.marks import ERASED, Marks
 from notify.privacy.notifications import empty_unshared, rewrite, scrubbed_request
 from notify.segments.models import FrozenFilter, Segment
@@ -27,6 +28,8 @@ def scrub_broadcast(found: Broadcast, marks: Marks) -> None:
         name: marks.scrub(request[name]) for name in ("name", "command_id") if name in request
     }
     rewrite(job, audience=audience, request=request, name=marks.scrub(job.name)[:255])
+    if job.composer:
+        rewrite(job, composer=_scrubbed_composer(job.composer, marks))
     if was_theirs:
         rewrite(job, archive=False)
         if "cancel" in controls.possible_commands(job):
@@ -36,6 +39,13 @@ def scrub_broadcast(found: Broadcast, marks: Marks) -> None:
 
 def scrub_filter(app: App, row: Segment | FrozenFilter, marks: Marks) -> None:
     rewrite(row, filter=_scrubbed_filter(row.filter, marks))
+
+
+def _scrubbed_composer(kept: dict[str, Any], marks: Marks) -> Any:
+    if form := kept.get("form"):
+        naming = {name: marks.certain.scrub(form[name]) for name in NAMING_PEOPLE if name in form}
+        kept = kept | {"form": form | naming}
+    return marks.scrub(kept)
 
 
 def _is_only_for(job: Broadcast, marks: Marks) -> bool:

@@ -145,7 +145,7 @@ def _clear_name(row: AuditRecord) -> None:
 TABLES = (
     Table(
         Broadcast,
-        ("audience", "request"),
+        ("audience", "request", "composer"),
         lambda app, row, marks: scrub_broadcast(row, marks),
         id_lists=("id_lists__user_ids", "id_lists__exclude"),
         batch=50,
