@@ -1,6 +1,7 @@
 """Renders a snapshot for one channel and many recipients. The result depends on nothing else."""
 
 import html
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -25,6 +26,7 @@ from core.rendering.sources import map_sources, sources_in
 from core.rendering.values import NOBODY
 from core.rendering.variables import keep_read, reads_of
 from core.schemas import parse
+from core.validation.asset_urls import FILENAME, assets_url
 from core.validation.links import check_links
 from core.vocabulary import Channel
 
@@ -151,12 +153,17 @@ class _Plan:
         if self._markdown and self._markdown["is_template"]:
             sources.append(self._markdown["source"])
         self._reads = reads_of(sources)
-        reserved = {
+        reserved: dict[str, Any] = {
             "recipient": NOBODY,
             "_channel": channel,
             "_language": snapshot.locale,
             "_locale": snapshot.locale,
             "_timezone": settings.get("timezone"),
+        }
+        hosts = self._app.link_hosts
+        reserved["_link_rules"] = hosts and {
+            "hosts": hosts,
+            "assets": re.escape(assets_url()) + FILENAME,
         }
         links = {"unsubscribe_url": "", "view_url": settings.get("view_url", "")}
         shared = keep_read(links | snapshot.variables, self._reads) | reserved

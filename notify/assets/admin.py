@@ -6,15 +6,17 @@ from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest
 from django.template.defaultfilters import filesizeformat
+from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminFileFieldWidget
 
 from core.admin.base import AppScopedAdmin
 from core.admin.forms import show_problems
-from core.errors import Invalid, NotifyError
+from core.errors import Conflict, Invalid, NotifyError
 from notify.assets import actions
 from notify.assets.images import FORMATS, MAX_IMAGE_BYTES, MEBIBYTE, check_image
+from notify.assets.library import library_view
 from notify.assets.models import Asset
 from notify.assets.schemas import loopback_warning
 
@@ -58,6 +60,10 @@ class AssetAdmin(AppScopedAdmin):
         css = {"all": ["assets/images.css"]}
         js = ["assets/copy.js"]
 
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(library_view)
+        return [path("library/", view, name="assets_asset_library"), *super().get_urls()]
+
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
@@ -91,7 +97,15 @@ class AssetAdmin(AppScopedAdmin):
         users = [_("The brand of %(app)s") % {"app": asset.app} for asset in logos]
         tenants = filter(None, map(actions.tenant_with_logo, objs))
         users += [_("The brand of %(app)s") % {"app": tenant} for tenant in tenants]
+        for asset in objs:
+            try:
+                actions.deleting.send(Asset, asset=asset)
+            except Conflict as error:
+                users.append(error.message)
         return deleted, counts, permissions, users
+
+    def deletion_warnings(self, request: HttpRequest, rows: Any) -> list[str]:
+        return [str(_("Mail that has been sent with it will show a gap in its place."))]
 
     def delete_model(self, request: HttpRequest, obj: Asset) -> None:
         actions.delete_asset(obj)

@@ -68,8 +68,8 @@ class Includer:
         if self._count > MAX_INCLUDES:
             raise origin.fault(f"a text may include partials at most {MAX_INCLUDES} times")
         if code not in self._sources:
-            found = self._partials.filter(code=code).values_list("source", flat=True)
-            self._sources[code] = found.first()
+            found = self._partials.filter(code=code).values_list("compiled", "source").first()
+            self._sources[code] = (found[0] or found[1]) if found else None
         if (source := self._sources[code]) is None:
             raise origin.fault(f"there is no partial `{code}`")
         self.used.add(code)

@@ -17,7 +17,7 @@ def get_layout(app: App, code: str) -> Layout:
 
 
 def create_layout(app: App, given: LayoutIn) -> Layout:
-    layout = Layout(app=app, **given.model_dump())
+    layout = Layout(app=app, **given.given())
     with unique(f"The layout {given.code!r}"):
         lock_templates(app)
         compile_layout(app, layout)
@@ -31,8 +31,8 @@ def update_layout(app: App, code: str, patch: LayoutPatch) -> Layout:
     layout = get_layout(app, code)
     fields = patch.given()
     check_is_newest(layout, fields.pop("version", None))
-    if patch.html or patch.mjml:
-        fields |= {"html": patch.html, "mjml": patch.mjml}
+    if patch.html or patch.mjml or patch.blocks:
+        fields = {"html": "", "mjml": "", "blocks": []} | fields
     if any(getattr(layout, name) != value for name, value in fields.items()):
         for name, value in fields.items():
             setattr(layout, name, value)
@@ -46,7 +46,8 @@ def update_layout(app: App, code: str, patch: LayoutPatch) -> Layout:
 def put_layout(app: App, given: LayoutIn) -> Layout:
     lock_templates(app)
     if Layout.objects.filter(app=app, code=given.code).exists():
-        return update_layout(app, given.code, LayoutPatch(**given.model_dump(exclude={"code"})))
+        patch = LayoutPatch(name=given.name, html=given.html, mjml=given.mjml, blocks=given.blocks)
+        return update_layout(app, given.code, patch)
     return create_layout(app, given)
 
 

@@ -31,6 +31,9 @@ class SharedSource(Including, AppSetting):
 
     code = models.CharField(_("code"), max_length=100)
     name = models.CharField(_("name"), max_length=255, blank=True)
+    blocks = models.JSONField(_("blocks"), default=list, db_default=[], blank=True)
+    # Empty where it would equal what was written.
+    compiled = models.TextField(default="", db_default="", editable=False)
     version = models.PositiveIntegerField(_("version"), default=1, db_default=1, editable=False)
     created_at = models.DateTimeField(_("created"), db_default=Now(), editable=False)
     updated_at = models.DateTimeField(_("updated"), auto_now=True)
@@ -56,11 +59,10 @@ class Partial(SharedSource):
 
 
 class Layout(SharedSource):
-    """The HTML around the email of each template that names it. It has `html` or `mjml`."""
+    """What stands around the email of each template that names it: `html`, `mjml` or `blocks`."""
 
     html = models.TextField(_("HTML"), blank=True)
     mjml = models.TextField("MJML", blank=True, default="", db_default="")
-    compiled = models.TextField(default="", db_default="", editable=False)  # Unless it is `html`.
 
     class Meta:
         verbose_name = _("layout")

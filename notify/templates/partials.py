@@ -21,7 +21,7 @@ def get_partial(app: App, code: str) -> Partial:
 
 
 def create_partial(app: App, given: PartialIn) -> Partial:
-    partial = Partial(app=app, **given.model_dump())
+    partial = Partial(app=app, **given.given())
     with unique(f"The partial {given.code!r}"):
         lock_templates(app)
         compile_partial(app, partial)
@@ -34,7 +34,9 @@ def update_partial(app: App, code: str, patch: PartialPatch, *, recompile: bool 
     """Without `recompile`, call `recompile_users` before the transaction ends."""
     lock_templates(app)
     partial = get_partial(app, code)
-    fields, source = patch.given(), partial.source
+    fields, before = patch.given(), (partial.source, partial.compiled)
+    if patch.source or patch.blocks:
+        fields = {"source": "", "blocks": []} | fields
     check_is_newest(partial, fields.pop("version", None))
     if any(getattr(partial, name) != value for name, value in fields.items()):
         for name, value in fields.items():
@@ -42,7 +44,7 @@ def update_partial(app: App, code: str, patch: PartialPatch, *, recompile: bool 
         partial.version += 1
         compile_partial(app, partial)
         partial.save()
-    if recompile and partial.source != source:
+    if recompile and (partial.source, partial.compiled) != before:
         recompile_users(app, [code])
     return partial
 
@@ -52,7 +54,7 @@ def put_partial(app: App, given: PartialIn, *, recompile: bool = True) -> Partia
     lock_templates(app)
     if not Partial.objects.filter(app=app, code=given.code).exists():
         return create_partial(app, given)
-    patch = PartialPatch(name=given.name, source=given.source)
+    patch = PartialPatch(name=given.name, source=given.source, blocks=given.blocks)
     return update_partial(app, given.code, patch, recompile=recompile)
 
 

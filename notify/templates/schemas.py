@@ -35,6 +35,7 @@ from core.schemas import (
     normalize_locale,
 )
 from core.vocabulary import Channel
+from notify.templates.blocks.schemas import Blocks
 from notify.templates.models import Status
 
 MAX_LOCALES = 100
@@ -44,26 +45,29 @@ MAX_SAMPLE_BYTES = 256 * 1024
 Markup = Annotated[str, max_bytes(MAX_HTML_BYTES)]
 
 
-class _HtmlOrMjml(Input):
+class _OneMarkup(Input):
     @model_validator(mode="after")
     def _not_both(self) -> Self:
-        if getattr(self, "html", None) and getattr(self, "mjml", None):
-            raise ValueError("Give html or mjml, not both.")
+        given = [name for name in ("html", "mjml", "source", "blocks") if getattr(self, name, None)]
+        if len(given) > 1:
+            raise ValueError(f"Give {given[0]} or {given[1]}, not both.")
         return self
 
 
-class EmailSource(EmailOverride, _HtmlOrMjml):
+class EmailSource(EmailOverride, _OneMarkup):
     mjml: Markup | None = Field(None, description="In place of `html`.")
+    blocks: Blocks | None = Field(None, description="In place of `html`.")
 
 
 class SourceOverrides(Overrides):
     email: EmailSource | None = None
 
 
-class ContentSource(Content, _HtmlOrMjml):
-    """Content that may have MJML, as only a template can."""
+class ContentSource(Content, _OneMarkup):
+    """Content that may have MJML or blocks, as only a template can."""
 
     mjml: Markup | None = Field(None, description="In place of `html`.")
+    blocks: Blocks | None = Field(None, description="In place of `html`.")
     overrides: SourceOverrides | None = None
 
 
@@ -74,7 +78,7 @@ def _check_source(value: Any) -> dict[str, Any]:
         limit = MAX_HTML_BYTES if path.endswith(("html", "mjml")) else MAX_BODY_BYTES
         if len(source.encode()) > limit:
             raise ValueError(f"The source of {path} must be at most {limit // 1024} KiB.")
-        return "{{ }}"
+        return source if "blocks" in path.split(".") else "{{ }}"
 
     content = ContentSource.model_validate(map_sources(value, stand_in), context=TEMPLATE_SOURCE)
     if not any(content.given().values()):
@@ -214,44 +218,49 @@ class VersionOut(DefinitionOut):
     created_by: str
 
 
-class LayoutIn(_HtmlOrMjml):
+class LayoutIn(_OneMarkup):
     code: Code
     name: Label = ""
     html: Markup = ""
     mjml: Markup = Field("", description="In place of `html`.")
+    blocks: Blocks = Field([], description="In place of `html`. One has the type `content`.")
 
 
-class LayoutPatch(_HtmlOrMjml):
+class LayoutPatch(_OneMarkup):
     version: BasedOn = None
     name: Label = ""
-    html: Markup = Field("", description="Replaces `mjml` too.")
-    mjml: Markup = Field("", description="Replaces `html` too.")
+    html: Markup = Field("", description="Replaces `mjml` and `blocks` too.")
+    mjml: Markup = Field("", description="Replaces `html` and `blocks` too.")
+    blocks: Blocks = Field([], description="Replaces `html` and `mjml` too.")
 
 
 class SharedSourceOut(Output):
     code: str
     name: str
     version: int
+    blocks: list[JsonObject]
     created_at: datetime
     updated_at: datetime
 
 
 class LayoutOut(SharedSourceOut):
-    html: str = Field(description="Empty when it has `mjml`.")
+    html: str = Field(description="Empty when it has `mjml` or `blocks`.")
     mjml: str
 
 
-class PartialIn(Input):
+class PartialIn(_OneMarkup):
     code: Code
     name: Label = ""
     source: Markup = ""
+    blocks: Blocks = Field([], description="In place of `source`.")
 
 
-class PartialPatch(Input):
+class PartialPatch(_OneMarkup):
     version: BasedOn = None
     name: Label = ""
-    source: Markup = ""
+    source: Markup = Field("", description="Replaces `blocks` too.")
+    blocks: Blocks = Field([], description="Replaces `source` too.")
 
 
 class PartialOut(SharedSourceOut):
-    source: str
+    source: str = Field(description="Empty when it has `blocks`.")

@@ -1,14 +1,17 @@
-"""Refuses to delete a template, layout or partial that is in use, and names its users."""
+"""Refuses to delete a template, layout, partial or image that is in use, and names its users."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
-from django.dispatch import Signal
+from django.db.models import F, Q, QuerySet, TextField
+from django.db.models.functions import Cast, Concat
+from django.dispatch import Signal, receiver
 
 from core.errors import Conflict
 from core.models import App
 from core.models.app import BUILT_IN_LAYOUT
+from notify.assets import actions as assets
+from notify.assets.models import Asset
 from notify.templates.models import Layout, Partial, Template, TemplateVersion
 
 MAX_USERS_IN_MESSAGE = 10  # Of each kind. The error's details have them all.
@@ -36,10 +39,25 @@ def check_unused(row: Template | Layout | Partial) -> None:
     return refuse_if_used(row, users)
 
 
+@receiver(assets.deleting)
+def refuse_if_shown(asset: Asset, **_: Any) -> None:
+    versions = current_versions(asset.app_id).alias(text=Cast("locales", TextField()))
+    showing = versions.filter(text__contains=asset.path).values_list("template__code", flat=True)
+    users = {"templates": sorted(set(showing))}
+    for kind, model, written in (("layouts", Layout, "html"), ("partials", Partial, "source")):
+        rows = model.objects.filter(app=asset.app_id).alias(text=Concat(written, "compiled"))
+        users[kind] = sorted(rows.filter(text__contains=asset.path).values_list("code", flat=True))
+    _refuse(f"The image {str(asset)!r}", users)
+
+
 def refuse_if_used(row: Any, users: Mapping[str, list[str]]) -> None:
+    _refuse(f"The {row._meta.model_name} {row.code!r}", users)
+
+
+def _refuse(subject: str, users: Mapping[str, list[str]]) -> None:
     if found := {kind: names for kind, names in users.items() if names}:
         listed = "; ".join(f"{kind}: {_some_of(names)}" for kind, names in found.items())
-        raise Conflict(f"The {row._meta.model_name} {row.code!r} is used by {listed}.", found)
+        raise Conflict(f"{subject} is used by {listed}.", found)
 
 
 def current_versions(app_id: int) -> QuerySet[TemplateVersion]:

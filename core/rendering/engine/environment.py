@@ -10,6 +10,7 @@ from minijinja import Environment, TemplateError, pass_state
 from . import data
 from .compiler.line_marks import as_written
 from .limits import MAX_STEPS, Fault, check_output_size
+from .link_filter import link
 from .rewriter import LOCALE_FILTERS, comparison_call, rewrite
 from .syntax import Tag, Verbatim, escape_text, scan
 
@@ -39,6 +40,7 @@ def new_environment(*, html: bool = False) -> Environment:
         auto_escape_callback=lambda _name: html,
         finalizer=cast(Any, data.printed),
         filters={"default": data.default, "d": data.default, "_as_item": data.as_item}
+        | {"link": link}
         | {name: _locale_filter(name) for name in LOCALE_FILTERS},
         globals={"_as_text": data.as_text, "_in_order": data.in_order, "_marked": data.Marked},
     )

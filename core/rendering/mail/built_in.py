@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from core.content import ChannelContent
 from core.rendering.mail import blocks
+from core.rendering.mail.block_marks import STACKED_COLUMNS
 from core.rendering.mail.blocks import FONT, INK, MUTED, TABLE, TEXT, Look
 from core.rendering.mail.extras import readable
 from core.rendering.mail.palette import DARK_SURFACE, palette_of
+from core.rendering.mail.stored_layout import EXTRAS
 from core.rendering.mail.words import Words, direction_of
 
 PAGE, DARK_PAGE = "#f1f2f6", "#101116"
@@ -46,12 +48,22 @@ def wrap(
     unsubscribe_url: str | None,
     is_own_html: bool,
     view_url: str = "",
+    is_blocks: bool = False,
+    has_inner_layout: bool = False,
 ) -> str:
-    """`content.html`, if there is any, is its author's own or what Markdown gave."""
+    """`content.html`, if there is any, is its author's own or what Markdown gave.
+
+    With `has_inner_layout` it is in a layout of blocks already, which places the title itself.
+    """
     title, text = content.title or "", content.body or content.summary or ""
     look = Look(palette_of(brand.color).light, words, direction_of(f"{title} {text[:300]}"))
     styles, linked, has_dark_mode = "", "", True
-    if content.html and is_own_html:
+    if content.html and (is_blocks or has_inner_layout):
+        inner = content.html
+        styles = STACKED_COLUMNS if "n-column" in inner else ""
+        has_dark_mode = is_blocks or not is_own_html
+        linked = readable(inner) if content.action or content.card or unsubscribe_url else ""
+    elif content.html and is_own_html:
         styles, inner = _styles_and_body(content.html)
         # Its own dark text would vanish on a dark surface.
         has_dark_mode = not _SETS_COLORS.search(content.html)
@@ -62,13 +74,14 @@ def wrap(
         inner = blocks.paragraphs(text, look) if text else ""
     if content.image_url and content.image_url not in linked:
         inner = blocks.image(content.image_url) + inner
-    if not (content.html and _HEADING.search(inner)):
+    if not (has_inner_layout or (content.html and _HEADING.search(inner))):
         inner = (
             f'<h1 class="n-ink" style="margin:0 0 16px;font-size:24px;line-height:32px;'
             f'color:{INK}">{escape(title)}</h1>\n{inner}'
         )
     if content.action or content.card:
-        inner += blocks.card_and_buttons(content, look, linked)
+        before, _mark, after = inner.partition(EXTRAS)
+        inner = before + blocks.card_and_buttons(content, look, linked) + after
     link = ""
     if unsubscribe_url and unsubscribe_url not in linked:
         link = (

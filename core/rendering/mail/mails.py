@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from core.content import ChannelContent
 from core.models.rows import AnySnapshot
 from core.rendering.failures import RenderFailure
-from core.rendering.mail import blocks, built_in, extras
+from core.rendering.mail import block_marks, blocks, built_in, extras
 from core.rendering.mail.palette import palette_of
 from core.rendering.mail.stored_layout import EXTRAS, email_fields, with_stored_layout
 from core.rendering.mail.unsubscribe_footer import at_end_of_body, text_with_link, with_footer
@@ -55,7 +55,12 @@ class _Finisher:
         settings = snapshot.app_settings
         self._brand = built_in.Brand(**settings.get("brand", {}))
         self._is_built_in = settings.get("built_in_layout", False)
-        self._is_own_html = bool(email_fields(snapshot).get("html"))
+        html = email_fields(snapshot).get("html")
+        self._is_own_html = bool(html)
+        self._is_blocks = block_marks.is_blocks(html)
+        self._has_blocks = block_marks.has_blocks(html) or block_marks.has_blocks(snapshot.layout)
+        # Only a layout of blocks stands inside the built-in one.
+        self._has_inner_layout = self._is_built_in and bool(snapshot.layout)
         self._is_broadcast = is_broadcast
         self._view_url = settings.get("view_url", "")
         self._send_locale = settings.get("send_locale")
@@ -64,6 +69,9 @@ class _Finisher:
     def finish(self, content: ChannelContent, reader: Reader) -> RenderedMail:
         locale = self._send_locale or reader.locale or (reader.values or {}).get("_locale", "")
         words = words_for(locale, self._content_locale, self._app_locale)
+        if self._has_blocks and content.html:
+            colored = block_marks.branded(content.html, palette_of(self._brand.color).light)
+            content = content.model_copy(update={"html": colored})
         has_extras, reason = content.action or content.card, ""
         if has_extras:
             as_written = self._is_own_html and not self._is_built_in
@@ -81,6 +89,8 @@ class _Finisher:
                 unsubscribe_url=link,
                 is_own_html=self._is_own_html,
                 view_url=self._view_url,
+                is_blocks=self._is_blocks,
+                has_inner_layout=self._has_inner_layout,
             )
             if self._view_url:
                 text += f"\n\n{words.view}{words.colon}{self._view_url}"

@@ -69,6 +69,14 @@ def test_mjml_partials_and_layouts(rpc):
         getattr(rpc, f"Delete{kind}")(code=code)
 
 
+def test_blocks_come_back_as_they_were_given(rpc):
+    blocks = [{"type": "heading", "text": "Hi", "level": 2}]
+    locales = {"en": {"title": "T", "blocks": blocks}}
+    assert rpc.CreateTemplate(code="a", locales=locales)["locales"] == locales
+    assert rpc.CreatePartial(code="a", blocks=blocks)["blocks"] == blocks
+    assert "Hi</h2>" in rpc.RenderTemplate(code="a")["content"]["html"]
+
+
 def test_a_template_in_use_is_kept(rpc, make_template, make_rule):
     make_template("sale")
     make_rule("paid", template="sale")
