@@ -16,7 +16,7 @@ from django.db.models import JSONField, Model, QuerySet
 from django.forms.fields import InvalidJSONInput
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator, capfirst
 from django.utils.translation import gettext_lazy as _
@@ -24,6 +24,8 @@ from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from core.admin.access import app_ids_for, apps_for, is_installation_operator
+from core.admin.widgets import MEDIA, CodeField, ValuesField
+from core.admin.wording import plain_error
 from core.errors import NotifyError
 from core.models import App, Notification, Recipient
 from core.vocabulary import Role
@@ -83,6 +85,15 @@ class ConsoleAdmin(ModelAdmin):
     # Django lets a URL filter by any column, and `?token__startswith=` would spell one out.
     secret_fields: Sequence[str] = ()
 
+    @property
+    def media(self) -> forms.Media:
+        inherited: forms.Media = super().media
+        return inherited + MEDIA
+
+    def deletion_warnings(self, request: HttpRequest, rows: Sequence[Any]) -> list[str]:
+        """What deleting these would change beside them, a sentence for each thing."""
+        return []
+
     def lookup_allowed(self, lookup: str, value: Any, request: Any = None) -> bool:
         is_secret = lookup.partition("__")[0] in self.secret_fields
         return not is_secret and bool(super().lookup_allowed(lookup, value, request))
@@ -95,7 +106,9 @@ class ConsoleAdmin(ModelAdmin):
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if isinstance(db_field, JSONField):
-            kwargs.setdefault("form_class", JsonField)
+            kwargs.setdefault("form_class", ValuesField if db_field.default is dict else JsonField)
+        elif db_field.name == "code" and not db_field.choices:
+            kwargs.setdefault("form_class", CodeField)
         elif isinstance(db_field, ArrayField):
             kwargs.setdefault("widget", UnfoldAdminTextInputWidget)
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
@@ -209,7 +222,7 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
     try:
         yield
     except NotifyError as error:
-        messages.error(request, error.message)
+        messages.error(request, plain_error(error))
 
 
 def as_link(url: str, text: Any) -> SafeString:
@@ -222,6 +235,20 @@ def as_code(value: Any) -> SafeString:
         return SafeString("-")
     text = json.dumps(value, indent=2, ensure_ascii=False, default=str)
     return format_html('<pre class="json">{}</pre>', text)
+
+
+def as_values(value: Any) -> SafeString:
+    """A JSON value as names and values, for those who do not read JSON."""
+    if value in (None, "", [], {}):
+        return SafeString("-")
+    if isinstance(value, dict):
+        rows = ((name, as_values(each)) for name, each in value.items())
+        pairs = format_html_join("", "<dt>{}</dt><dd>{}</dd>", rows)
+        return format_html('<dl class="w-shown">{}</dl>', pairs)
+    if isinstance(value, list | tuple):
+        items = format_html_join("", "<li>{}</li>", ([as_values(each)] for each in value))
+        return format_html('<ul class="w-shown">{}</ul>', items)
+    return format_html("{}", (_("Yes") if value else _("No")) if isinstance(value, bool) else value)
 
 
 def applied_filters(page: Any) -> Iterator[tuple[str, str]]:

@@ -1,12 +1,16 @@
 """Lets an admin form use the API's validation."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from pydantic import BaseModel
 
-from core.errors import Invalid
+from core.admin.wording import placed, plain_error, plain_problem, problems_of
+from core.errors import Invalid, NotifyError
 from core.schemas import Schema, parse
+
+__all__ = ["check_with", "plain_error", "plain_problem", "show_problems"]
 
 
 def check_with(form: forms.BaseForm, schema: type[Schema], **extra: Any) -> Schema | None:
@@ -22,13 +26,18 @@ def check_with(form: forms.BaseForm, schema: type[Schema], **extra: Any) -> Sche
         return None
 
 
-def show_problems(form: forms.BaseForm, error: Invalid) -> None:
-    for path, problems in error.details.items():
-        field, _, inside = path.partition(".")
-        if field not in form.fields:
-            form.add_error(None, f"{path}: {problems[0]}")
-        elif field not in form.errors:
-            form.add_error(field, f"{inside}: {problems[0]}" if inside else problems[0])
+def show_problems(
+    form: forms.BaseForm, error: NotifyError, fields: Mapping[str, str] | None = None
+) -> None:
+    """`fields` names the form's field for each path of the API that is not called the same."""
+    names = {name: name for name in form.fields} | dict(fields or {})
+    for path, problem in problems_of(error).items():
+        starts = [start for start in names if f"{path}.".startswith(f"{start}.")]
+        start = max(starts, key=len, default="")
+        if names.get(start) not in form.fields:
+            form.add_error(None, placed(path, problem))
+        elif names[start] not in form.errors:
+            form.add_error(names[start], placed(path[len(start) + 1 :], problem))
 
 
 def _is_unset(schema: type[BaseModel], name: str, value: Any) -> bool:

@@ -103,6 +103,11 @@ def _messages_in(package: str, leaving_out: str = "migrations") -> Iterator[Key]
         if "gettext" in source or path.suffix == ".html":
             found = extract.extract("python", io.BytesIO(source.encode()), KEYWORDS)
             yield from ((message, context) for _line, message, _comments, context in found)
+    for path in root.rglob("static/**/*.js") if package in PACKAGES else ():
+        if b"gettext" in (script := path.read_bytes()):
+            options = {"jsx": False, "parse_template_string": True}
+            found = extract.extract("javascript", io.BytesIO(script), options=options)
+            yield from ((message, context) for _line, message, _comments, context in found)
 
 
 def _provider_words() -> Iterator[str]:

@@ -28,6 +28,8 @@ class ConsoleSite(UnfoldAdminSite):
         from notify.console.dashboard.views import pause_or_resume
         from notify.console.explain.views import explain_page
         from notify.console.template_test import test_view
+        from notify.console.time_zones import choose_zone
+        from notify.console.widget_urls import widget_urls
 
         pause_view = self.admin_view(require_POST(pause_or_resume))
         return [
@@ -38,6 +40,8 @@ class ConsoleSite(UnfoldAdminSite):
                 self.admin_view(test_view),
                 name="templates_template_send_test",
             ),
+            *widget_urls(self),
+            path("time-zone/", self.admin_view(choose_zone), name="time_zone"),
             path("language/", self.admin_view(require_POST(set_language)), name="language"),
         ]
 

@@ -12,21 +12,25 @@ from unfold.decorators import display
 
 from core.admin.base import AppScopedAdmin
 from core.admin.forms import show_problems
+from core.admin.widgets.fields import FilterField, filter_checks
 from core.errors import Conflict, Invalid
 from core.schemas import parse
 from notify.segments import actions
+from notify.segments.filter_rows import COUNTING_SECONDS, check_rows, count_in_words
 from notify.segments.models import Segment
 from notify.segments.schemas import SegmentIn
 from notify.segments.selectors import count_members
+from notify.segments.wording import describe
 
-COUNTING_SECONDS = 5
+filter_checks.append(check_rows)
 
 
 class SegmentForm(forms.ModelForm):
-    class Meta:
-        help_texts = {
-            "filter": _('As JSON, such as {"field": "opened_at", "op": "within_days", "value": 30}')
-        }
+    filter = FilterField(
+        label=_("Who is in it"),
+        help_text=_("People join and leave by themselves, as these conditions become true or not."),
+        error_messages={"required": _("Add at least one condition.")},
+    )
 
     def write(self) -> Segment:
         fields = {"code": self.instance.code} | self.cleaned_data
@@ -50,20 +54,28 @@ class SegmentForm(forms.ModelForm):
 @admin.register(Segment)
 class SegmentAdmin(AppScopedAdmin):
     form = SegmentForm
-    list_display = ["code", "name", "app", "created_at"]
+    list_display = ["title", "code", "conditions", "app", "created_at"]
     list_select_related = ["app"]
     search_fields = ["code", "name"]
     ordering = ["app", "code"]
-    readonly_once_saved = ["code", "size"]
+    readonly_fields = ["conditions", "size"]
+    readonly_once_saved = ["code"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["app", "code", "name", "filter", *(["size"] if obj else [])]
+        may_edit = obj is None or self.has_change_permission(request, obj)
+        return ["app", "name", "code", *(["filter"] if may_edit else ["conditions", "size"])]
+
+    @display(description=_("name"), ordering="name")
+    def title(self, segment: Segment) -> str:
+        return segment.name or segment.code
+
+    @display(description=_("Who is in it"))
+    def conditions(self, segment: Segment) -> str:
+        return describe(segment.filter, segment.app_id)
 
     @display(description=_("recipients"))
     def size(self, segment: Segment) -> str:
-        # After a refused edit, `segment` holds the filter that was refused.
-        count = count_members(Segment.objects.get(pk=segment.pk), COUNTING_SECONDS)
-        return str(_("Counting took too long.")) if count is None else f"{count:,}"
+        return count_in_words(count_members(segment, COUNTING_SECONDS))
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.pk = form.write().pk
