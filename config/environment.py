@@ -16,6 +16,7 @@ from pydantic import (
     FilePath,
     PositiveFloat,
     ValidationError,
+    ValidationInfo,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
@@ -83,6 +84,27 @@ def _needs_extra(extra: str, module: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _check_issuer(url: str) -> str:
+    host = urlsplit(url).hostname or ""
+    is_loopback = re.fullmatch(r"localhost|::1|127(\.\d+){3}", host)
+    if url and not (host and url.startswith("https://")) and not is_loopback:
+        raise ValueError("must start with https://, unless the provider is on this machine")
+    return url
+
+
+def _check_grant(grant: str) -> str:
+    if not re.fullmatch(r"operator|[^:\s]+:(viewer|editor|manager)", grant):
+        raise ValueError(f"{grant!r} must be operator, or APP:viewer, APP:editor or APP:manager")
+    return grant
+
+
+def _needed_by_issuer(value: T, info: ValidationInfo) -> T:
+    if info.data.get("oidc_issuer") and not value:
+        raise ValueError("must be set together with NOTIFY_OIDC_ISSUER")
+    return value
+
+
+Grant = Annotated[str, AfterValidator(_check_grant)]
 CommaList = Annotated[list[T], NoDecode, BeforeValidator(_split_commas)]
 HttpUrl = Annotated[str, _url_with("https", "http"), AfterValidator(lambda url: url.rstrip("/"))]
 
@@ -116,6 +138,21 @@ class Environment(BaseSettings):
     delivery: Literal["live", "capture"] = "live"
     deliver_only_to: CommaList[str] = []
     debug: bool = False
+
+    # Signing in to the console
+    require_totp: bool = False
+    oidc_issuer: Annotated[str, _url_with("https", "http"), AfterValidator(_check_issuer)] = ""
+    oidc_client_id: Annotated[str, AfterValidator(_needed_by_issuer)] = ""
+    oidc_client_secret: str = Field("", repr=False)
+    oidc_roles: Annotated[
+        dict[str, Annotated[list[Grant], BeforeValidator(_split_commas)]],
+        AfterValidator(_needed_by_issuer),
+    ] = {}
+    oidc_groups_claim: str = "groups"
+    oidc_scopes: CommaList[str] = []
+    oidc_name: str = ""
+    oidc_keep_passwords: bool = False
+    oidc_has_second_factor: bool = False
 
     # Web server
     web_processes: int = Field(1, ge=1)
@@ -169,6 +206,10 @@ class Environment(BaseSettings):
     pause_complaint_rate: float = Field(0.003, gt=0, le=1)
     pause_min_sample: int = Field(200, ge=1)
     dns_resolver: Annotated[str, AfterValidator(_check_resolver)] = ""
+
+    @property
+    def allows_passwords(self) -> bool:
+        return not self.oidc_issuer or self.oidc_keep_passwords
 
 
 def load_environment() -> Environment:

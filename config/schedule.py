@@ -33,6 +33,8 @@ def beat_schedule(environment: Environment) -> dict[str, dict[str, Any]]:
         ("notify.workflows.tasks.forget_expired", HOUR, BULK_QUEUE),
         ("notify.imports.tasks.forget_old_imports", HOUR, BULK_QUEUE),
         ("notify.signups.tasks.forget_expired_signups", HOUR, BULK_QUEUE),
+        ("notify.signin.tasks.mail_resets", MINUTE, BULK_QUEUE),
+        ("notify.signin.tasks.forget_expired", HOUR, BULK_QUEUE),
         ("outbox.tasks.forget_old_minutes", HOUR, BULK_QUEUE),
         ("channels.ledger.tasks.sweep_channel_events", ledger_interval, BULK_QUEUE),
     ]

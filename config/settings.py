@@ -21,7 +21,7 @@ ALLOWED_HOSTS = ["*"]  # `config.web.origin` checks the host, by a rule that thi
 
 _public = urlsplit(NOTIFY.public_url)
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-CSRF_FAILURE_VIEW = "config.web.origin.refused_form"
+CSRF_FAILURE_VIEW = "notify.console.error_pages.refused_form"
 if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -74,6 +74,7 @@ INSTALLED_APPS = [
     "notify.campaigns",
     "notify.imports",
     "notify.privacy",
+    "notify.signin",
     "notify.manifests",
     "notify.rpc",
     "notify.monitoring",
@@ -90,6 +91,7 @@ MIDDLEWARE = [
     "corsheaders.middleware.CorsMiddleware",
     "config.web.middleware.PageSessions",
     "config.web.middleware.PageLanguage",
+    "notify.console.time_zones.TimeZoneMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "config.web.middleware.PageLogins",

@@ -53,6 +53,10 @@ urlpatterns = [
     path("assets/<filename>", serve_asset),
     *campaigns.public,
     *signups.public,
+    path("admin/signin/", include("notify.signin.urls")),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]
+
+handler403 = "notify.console.error_pages.forbidden"
+handler404 = "notify.console.error_pages.not_found"

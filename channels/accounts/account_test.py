@@ -1,4 +1,4 @@
-"""Sends a test message through an account, past the outbox."""
+"""Sends a message, such as a test, through an account, past the outbox."""
 
 from dataclasses import dataclass
 from uuid import uuid4
@@ -42,6 +42,11 @@ def send_test(
     if capture.holds_back(account.app, sender.provider, message):
         capture.store(account.app, [(account.channel, account, message)])
         return Captured()
+    return send_directly(sender, message)
+
+
+def send_directly(sender: Sender, message: Message) -> Outcome:
+    """One try, with no record and no capture. It closes the sender."""
     return event_loop.run(_send(sender, message))
 
 

@@ -33,6 +33,7 @@ SUMMARIES = {
     "restore": "Fill a new home or database from a backup.",
     "resume": "Let paused delivery go on.",
     "send": "Send a notification.",
+    "signin": "Print a link that logs a user in, or reset their codes or sessions.",
     "status": "Show health, queues and held-up accounts.",
 }
 DJANGO_PACKAGES = ("django.core", "django.contrib.auth", "django.contrib.sessions")

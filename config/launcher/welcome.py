@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from config.environment import load_environment
 from config.launcher.home import Home
 from config.launcher.installation import Installation
 from config.launcher.logs import say
@@ -43,7 +44,9 @@ def describe_credentials(home: Home, url: str) -> str:
     """Those that the first start made, for as long as they work."""
     credentials = home.read("credentials")
     lines = []
-    if "password" in credentials:
+    if not load_environment().allows_passwords:
+        lines.append("  Login     through your provider, or with `notify signin link USER`")
+    elif "password" in credentials:
         lines.append(f"  Login     {credentials['username']} / {credentials['password']}")
     if key := credentials.get("api_key"):
         lines += [

@@ -10,9 +10,11 @@ from django.http import HttpRequest, HttpResponseBase
 from django.middleware.locale import LocaleMiddleware
 from django.utils import translation
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.functional import SimpleLazyObject
 
 from core.audit import acting_as
 from core.validation import asset_urls
+from notify.signin.sessions import current_user
 
 
 class PagesOnly(MiddlewareMixin):
@@ -27,7 +29,8 @@ class PageSessions(PagesOnly, SessionMiddleware):
 
 
 class PageLogins(PagesOnly, AuthenticationMiddleware):
-    pass
+    def process_request(self, request: Any) -> None:
+        request.user = SimpleLazyObject(lambda: current_user(request))
 
 
 class PageMessages(PagesOnly, MessageMiddleware):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.text import capfirst
@@ -124,6 +125,13 @@ def tabs(request: HttpRequest, registry: Registry) -> list[Item]:
         for section in sections
         if len(pages := list(_pages(request, registry, section))) > 1
     ]
+
+
+def account_links(request: HttpRequest) -> list[Item]:
+    links = [_link(request, _("Two-step login"), reverse("signin:authenticator"))]
+    if settings.NOTIFY.allows_passwords and request.user.has_usable_password():  # type: ignore[union-attr]
+        links.append(_link(request, _("Change password"), reverse("admin:password_change")))
+    return links
 
 
 def unplaced(registry: Registry) -> list[str]:

@@ -14,12 +14,9 @@ from django.views.i18n import set_language
 from unfold.sites import UnfoldAdminSite
 
 from core.vocabulary import Delivery
-from notify.console.logins import ThrottledLoginForm
 
 
 class ConsoleSite(UnfoldAdminSite):
-    login_form = ThrottledLoginForm
-
     def get_urls(self) -> list[Any]:
         # Django's "view on site" looks up a row of any table by its key, whoever asks.
         return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
@@ -55,11 +52,9 @@ class ConsoleSite(UnfoldAdminSite):
         return redirect("admin:index")
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        response: HttpResponse = super().login(request, extra_context)
-        form = getattr(response, "context_data", {}).get("form")
-        if form and form.seconds_to_wait:
-            response.status_code, response["Retry-After"] = 429, form.seconds_to_wait
-        return response
+        from notify.signin.views.logins import login
+
+        return login(request)
 
     def extra_context(self, context: dict[str, Any], request: HttpRequest) -> dict[str, Any]:
         from core.admin.access import apps_for
@@ -70,6 +65,7 @@ class ConsoleSite(UnfoldAdminSite):
         capturing = apps_for(request).filter(delivery=Delivery.CAPTURE)
         return context | {
             "sidebar_navigation": navigation.sidebar(request, self._registry),
+            "account_links": navigation.account_links(request),
             "tab_list": navigation.tabs(request, self._registry),
             "capture": {
                 "is_everywhere": settings.NOTIFY.delivery == "capture",

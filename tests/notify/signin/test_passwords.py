@@ -4,8 +4,8 @@ import pytest
 from django.db.models import F
 from django.test import Client
 
-from notify.console import logins
-from notify.console.models import LoginAttempt
+from notify.signin import throttle
+from notify.signin.models import LoginAttempt
 
 PASSWORD = "correct horse"
 
@@ -42,13 +42,13 @@ def test_a_success_starts_the_count_again(log_in):
 
 
 def test_many_names_from_one_address_are_throttled(log_in, monkeypatch):
-    monkeypatch.setattr(logins, "MAX_FROM_NETWORK", 3)
+    monkeypatch.setattr(throttle, "MAX_FROM_NETWORK", 3)
 
     assert [log_in(username=f"user{n}").status_code for n in range(4)] == [200, 200, 200, 429]
 
 
 def test_one_name_from_many_addresses_is_throttled(log_in, monkeypatch):
-    monkeypatch.setattr(logins, "MAX_FOR_USER", 3)
+    monkeypatch.setattr(throttle, "PASSWORDS", throttle.PASSWORDS._replace(for_name=3))
 
     assert [log_in(address=f"192.0.2.{n}").status_code for n in range(4)] == [200, 200, 200, 429]
 
@@ -58,4 +58,4 @@ def test_one_name_from_many_addresses_is_throttled(log_in, monkeypatch):
     [("2001:db8::1:2", "2001:db8::/64"), ("::ffff:192.0.2.1", "192.0.2.1"), ("", "")],
 )
 def test_a_subscribers_addresses_count_as_one(address, network):
-    assert logins.network_of(address) == network
+    assert throttle.network_of(address) == network
