@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
+from channels.accounts.registry import UnknownProvider, provider_class
 from channels.vocabulary import OnUnknown, SuppressionReason, SuppressionSource
 from core.encryption import EncryptedField
 from core.models import App, AppSetting
@@ -76,6 +77,12 @@ class Account(AppSetting):
         fields = update_fields and [*update_fields, "updated_at"]
         super().save(*args, update_fields=fields, **kwargs)
         self.refresh_from_db(fields=["updated_at"])
+
+    def public_part(self, field: str, value: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return provider_class(self.provider).config_class.without_secrets(value)
+        except UnknownProvider:
+            return {}  # It was uninstalled, and nothing else knows which keys are secret.
 
     @property
     def rate_limit(self) -> dict[str, int] | None:

@@ -1,10 +1,13 @@
-"""Choosing a locale for a reader, by the CLDR's likely scripts and parent regions."""
+"""Choosing a locale for a reader, by the CLDR's likely scripts and regions, and their clock."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from datetime import datetime
+from functools import cache, lru_cache
 from typing import NamedTuple
+from zoneinfo import available_timezones
 
 from babel.core import get_global
+from django.utils.timezone import localtime
 
 # Written Norwegian is Bokmål unless it says otherwise. Babel's aliases lack the pair.
 _SAME_LANGUAGE = {"no": "nb"}
@@ -92,3 +95,13 @@ def _likely(language: str, subtag: str) -> tuple[str, str]:
 def _groups(name: str) -> tuple[str, ...]:
     parent = get_global("parent_exceptions").get(name, "")
     return (parent.rpartition("_")[2], *_groups(parent)) if "_" in parent else ()
+
+
+def time_in_words(time: datetime) -> str:
+    """For a sentence: in the user's zone on a page of the console, and in UTC elsewhere."""
+    return f"{localtime(time):%Y-%m-%d %H:%M:%S %Z}"
+
+
+@cache
+def zone_names() -> frozenset[str]:
+    return frozenset(available_timezones() - {"localtime", "Factory"})

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.http.request import split_domain_port, validate_host
-from django.utils.translation import gettext as _
 
 from core.api.failures import error_response
 from core.errors import Invalid
@@ -79,12 +78,3 @@ def _refuse(request: HttpRequest, host: str) -> HttpResponse:
         return error_response(Invalid.field("Host", problem))
     headers = {"X-Content-Type-Options": "nosniff"}
     return HttpResponse(problem, PLAIN_TEXT, status=400, headers=headers)
-
-
-def refused_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """In place of Django's CSRF page, which does not know the usual cause."""
-    advice = _(
-        "The form was refused. Go back, reload the page and try again. If it happens again, open "
-        "Notify at %(url)s, or set NOTIFY_PUBLIC_URL to the address that your browser shows."
-    ) % {"url": settings.NOTIFY.public_url}
-    return HttpResponse(f"{advice}\n\n{reason}", PLAIN_TEXT, status=403)

@@ -1,1 +1,1 @@
-from core.admin import apps  # noqa: F401  (registers the pages)
+from core.admin import apps, audit, keys  # noqa: F401  (registers the pages)

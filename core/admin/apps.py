@@ -1,4 +1,4 @@
-"""Admin pages for apps, their keys, their operators and their audit log."""
+"""Admin pages for apps."""
 
 from typing import Any
 
@@ -6,33 +6,57 @@ from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import (
     UnfoldAdminCheckboxSelectMultipleWidget,
+    UnfoldAdminIntegerFieldWidget,
+    UnfoldAdminPasswordWidget,
     UnfoldAdminSelectWidget,
     UnfoldAdminTextareaWidget,
     UnfoldAdminTextInputWidget,
+    UnfoldBooleanSwitchWidget,
 )
 
 from core.admin.access import is_installation_operator
-from core.admin.base import AppScopedAdmin, JsonField, ReadOnlyAdmin, as_code, errors_as_messages
-from core.admin.forms import check_with, show_problems
-from core.app_settings import AppChange, Brand, layout_codes
+from core.admin.base import (
+    AppScopedAdmin,
+    as_values,
+    errors_as_messages,
+)
+from core.admin.confirmation import confirm
+from core.admin.forms import show_problems
+from core.admin.keys import show_key_once
+from core.admin.widgets import ListField, ValuesField
+from core.app_settings import AppChange, Brand, Retention, layout_codes
 from core.auth.keys import issue_key
-from core.auth.rotation import Rotation, rotate_key, rotate_token_secret
+from core.auth.rotation import Rotation, rotate_token_secret
 from core.errors import Invalid
-from core.models import ApiKey, App, AuditRecord
+from core.locales import zone_names
+from core.models import App
+from core.models.app import OWN_SOURCE
 from core.schemas import parse
-from core.vocabulary import Channel, Role, Scope
-
-
-def show_key_once(request: HttpRequest, secret: str) -> None:
-    text = _("Copy this API key now. It is not shown again:")
-    messages.warning(request, format_html("{} <code>{}</code>", text, secret))
-
+from core.vocabulary import Channel, Role
 
 BRAND_FIELDS = {f"brand_{name}": name for name in Brand.model_fields}
+RETENTION_FIELDS = list(Retention.model_fields)
+IM_FIELDS = {
+    "im_app_id": "sdk_app_id",
+    "im_secret_key": "secret_key",
+    "im_expire_seconds": "expire_seconds",
+}
+FIELDS_OF_PATHS = {
+    **{f"retention.{name}": name for name in RETENTION_FIELDS},
+    **{f"tencent_im.{name}": field for field, name in IM_FIELDS.items()},
+}
+
+
+def _days_field(label: Any) -> forms.IntegerField:
+    return forms.IntegerField(
+        label=label,
+        help_text=_("Empty: for good."),
+        required=False,
+        widget=UnfoldAdminIntegerFieldWidget,
+    )
 
 
 def _brand_field(label: Any, help_text: Any, widget: Any = None) -> forms.CharField:
@@ -75,10 +99,56 @@ class AppForm(BrandForm):
         choices=[("opens", _("Opens")), ("clicks", _("Clicks"))],
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
     )
-    new_tencent_im = JsonField(
-        label=_("Tencent IM"),
+    timezone = forms.ChoiceField(
+        label=_("Time zone"),
+        help_text=_("For recipients who have none of their own."),
+        widget=UnfoldAdminSelectWidget,
+    )
+    sections = ValuesField(
+        label=_("Sections"),
+        help_text=_(
+            "The inbox's tabs. Each is a group with a title for each language, and a “source” if "
+            "another service keeps its messages."
+        ),
+    )
+    actions = ListField(
+        label=_("Actions"),
+        help_text=_("The kinds of action that a message may have."),
         required=False,
-        help_text=_("sdk_app_id, secret_key and expire_seconds. Leave empty to keep what is set."),
+    )
+    link_hosts = ListField(
+        label=_("Link hosts"),
+        help_text=_("The hosts that links may lead to. Empty: any."),
+        required=False,
+    )
+    profile_attributes = ListField(
+        label=_("Profile attributes"),
+        help_text=_("The attributes that other recipients may see."),
+        required=False,
+    )
+    entries_days = _days_field(_("Days to keep entries"))
+    attempts_days = _days_field(_("Days to keep attempts"))
+    events_days = _days_field(_("Days to keep events"))
+    workflow_runs_days = _days_field(_("Days to keep workflow runs"))
+    inbox_days = _days_field(_("Days to keep inbox messages"))
+    archive = forms.BooleanField(
+        label=_("Write rows to the archive before deleting them"),
+        required=False,
+        widget=UnfoldBooleanSwitchWidget,
+    )
+    im_app_id = forms.IntegerField(
+        label=_("Tencent IM app id"), required=False, widget=UnfoldAdminIntegerFieldWidget
+    )
+    im_secret_key = forms.CharField(
+        label=_("Tencent IM secret key"),
+        help_text=_("Leave empty to keep what is set."),
+        required=False,
+        widget=UnfoldAdminPasswordWidget({"autocomplete": "new-password"}),
+    )
+    im_expire_seconds = forms.IntegerField(
+        label=_("Seconds that a Tencent IM signature lasts"),
+        required=False,
+        widget=UnfoldAdminIntegerFieldWidget,
     )
     layout = forms.TypedChoiceField(
         label=_("Email layout"),
@@ -93,15 +163,18 @@ class AppForm(BrandForm):
             "delivery": _("With capture, everything runs as usual, but nothing leaves."),
             "strict_types": _("Refuse a send whose type is not registered."),
             "default_preferences": _("What holds for a recipient who has not chosen otherwise."),
-            "actions": _("The kinds of action that a message may have, with commas between."),
-            "link_hosts": _("The hosts that links may lead to, with commas between. Empty: any."),
-            "profile_attributes": _("The attributes that other recipients may see."),
-            "retention": _('Days to keep finished rows, such as {"entries_days": 30}.'),
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["tracked"] = list(self.instance.tracking)
+        app = self.instance
+        self.initial["tracked"] = list(app.tracking)
+        self.initial["sections"] = {section["code"]: _row(section) for section in app.sections}
+        self.initial.update(Retention().model_dump() | app.retention)
+        im = (app.tencent_im or {}) | {"secret_key": None}
+        self.initial.update({field: im.get(name) for field, name in IM_FIELDS.items()})
+        if isinstance(zone := self.fields.get("timezone"), forms.ChoiceField):
+            zone.choices = [(name, name) for name in sorted({*zone_names(), app.timezone})]
         if isinstance(layout := self.fields.get("layout"), forms.ChoiceField):
             codes = layout_codes(self.instance)
             layout.choices = [*zip(codes, codes, strict=True), ("", _("Plain text"))]
@@ -109,15 +182,43 @@ class AppForm(BrandForm):
     def clean(self) -> dict[str, Any]:
         self._clean_brand()
         self.instance.tracking = dict.fromkeys(self.cleaned_data.get("tracked", ()), True)
-        new = self.cleaned_data.get("new_tencent_im")
-        self.cleaned_data["default_preferences"] = (
-            self.cleaned_data.get("default_preferences") or {}
-        )
-        self.cleaned_data["retention"] = self.cleaned_data.get("retention") or {}
-        if changes := check_with(self, AppChange, **({"tencent_im": new} if new else {})):
-            self.cleaned_data |= changes.as_fields(App())
-            self.instance.tencent_im = self.cleaned_data.pop("tencent_im", self.instance.tencent_im)
-        return self.cleaned_data
+        data = self.cleaned_data
+        if "sections" in data:
+            data["sections"] = [_section(*each) for each in data["sections"].items()]
+        retention = {name: data.get(name) for name in RETENTION_FIELDS}
+        given = {name: value for name, value in data.items() if name in AppChange.model_fields}
+        given = {name: value for name, value in given.items() if value not in (None, "")}
+        try:
+            changes = parse(AppChange, given | {"retention": retention} | self._tencent_im())
+        except Invalid as error:
+            show_problems(self, error, FIELDS_OF_PATHS)
+            data.pop("sections", None)  # The model's own check would report them again.
+            return data
+        data |= changes.as_fields(App())
+        # Only what differs is stored, so that the rest follows the defaults.
+        usual = Retention().model_dump()
+        self.instance.retention = {n: v for n, v in retention.items() if v != usual[n]}
+        self.instance.tencent_im = data.pop("tencent_im", self.instance.tencent_im)
+        return data
+
+    def _tencent_im(self) -> dict[str, Any]:
+        if not set(self.changed_data) & set(IM_FIELDS):
+            return {}
+        given = {name: self.cleaned_data.get(field) for field, name in IM_FIELDS.items()}
+        if not (given["sdk_app_id"] or given["secret_key"]):
+            return {"tencent_im": None}
+        kept = {"secret_key": (self.instance.tencent_im or {}).get("secret_key", "")}
+        return {"tencent_im": kept | {name: value for name, value in given.items() if value}}
+
+
+def _section(code: str, row: Any) -> dict[str, Any]:
+    titles = dict(row) if isinstance(row, dict) else {"en": row} if row else {}
+    return {"code": code, "source": titles.pop("source", OWN_SOURCE), "titles": titles}
+
+
+def _row(section: dict[str, Any]) -> dict[str, str]:
+    is_own = section["source"] == OWN_SOURCE
+    return section["titles"] | ({} if is_own else {"source": section["source"]})
 
 
 @admin.register(App)
@@ -132,27 +233,45 @@ class AppAdmin(AppScopedAdmin):
     actions = ["rotate_token_secrets"]
 
     @admin.action(description=_("Rotate the token secret"), permissions=["operate"])
-    def rotate_token_secrets(self, request: HttpRequest, queryset: QuerySet[App]) -> None:
+    def rotate_token_secrets(self, request: HttpRequest, queryset: QuerySet[App]) -> Any:
+        words = _("Tokens signed with the present secret of %(app)s stop working in a day.")
+        touches = [words % {"app": app} for app in queryset]
+        if page := confirm(
+            request, _("Rotate the token secret"), touches=touches, button=_("Rotate")
+        ):
+            return page
         for app in queryset:
             with errors_as_messages(request):
                 rotate_token_secret(app, Rotation())
                 text = _("%(app)s has a new token secret. The old one works for one more day.")
                 messages.success(request, text % {"app": app})
+        return None
+
+    @admin.display(description=_("brand"))
+    def brand_values(self, app: App) -> str:
+        return as_values(app.brand)
+
+    @admin.display(description=_("settings"))
+    def other_values(self, app: App) -> str:
+        names = ("default_preferences", "tracking", "sections", "retention")
+        return as_values({str(app._meta.get_field(n).verbose_name): getattr(app, n) for n in names})
 
     def get_fieldsets(self, request: HttpRequest, obj: App | None = None) -> list[Any]:
-        may_change = self.has_change_permission(request, obj)
-        secrets = ["new_tencent_im", *(["token_secret"] if obj else [])]
-        # A reader's page has no form, and so none of the form's own fields.
-        brand = list(BRAND_FIELDS) if may_change or obj is None else ["brand"]
-        tracking = "tracked" if may_change or obj is None else "tracking"
-        sending = ["default_channels", "strict_types", "default_preferences", tracking]
+        first = ["name", "code", "locale", "timezone", "delivery"]
+        sending = ["default_channels", "strict_types"]
+        inbox = ["actions", "link_hosts", "profile_attributes"]
+        if obj and not self.has_change_permission(request, obj):
+            # A reader's page has no form, and so none of the form's own fields.
+            shown = [*first, *sending, *inbox, "layout", "brand_values", "other_values"]
+            return [(None, {"fields": shown})]
+        secrets = [*IM_FIELDS, *(["token_secret"] if obj else [])]
         return [
-            (None, {"fields": ["code", "name", "locale", "timezone", "delivery"]}),
-            (_("Sending"), {"fields": sending}),
-            (_("Brand"), {"fields": [*brand, "layout"]}),
-            (_("Inbox"), {"fields": ["sections", "actions", "link_hosts", "profile_attributes"]}),
-            (_("Retention"), {"fields": ["retention"]}),
-            *([(_("Secrets"), {"fields": secrets, "classes": ["collapse"]})] if may_change else []),
+            (None, {"fields": first}),
+            (_("Sending"), {"fields": [*sending, "default_preferences", "tracked"]}),
+            (_("Brand"), {"fields": [*BRAND_FIELDS, "layout"]}),
+            (_("Inbox"), {"fields": ["sections", *inbox]}),
+            (_("Retention"), {"fields": RETENTION_FIELDS}),
+            (_("Secrets"), {"fields": secrets, "classes": ["collapse"]}),
         ]
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
@@ -169,53 +288,3 @@ class AppAdmin(AppScopedAdmin):
         obj.save()
         if not change:
             show_key_once(request, issue_key(obj, "first key")[1])
-
-
-class KeyForm(forms.ModelForm):
-    scopes = forms.MultipleChoiceField(
-        label=_("Scopes"),
-        choices=Scope,
-        initial=Scope.values,
-        widget=UnfoldAdminCheckboxSelectMultipleWidget,
-    )
-
-
-@admin.register(ApiKey)
-class KeyAdmin(AppScopedAdmin):
-    write_role = Role.MANAGER
-    form = KeyForm
-    fields = ["app", "name", "scopes", "expires_at"]
-    list_display = ["prefix", "name", "app", "scopes", "expires_at", "created_at"]
-    list_select_related = ["app"]
-    actions = ["rotate_keys"]
-
-    @admin.action(description=_("Rotate: the old key works for a day"), permissions=["operate"])
-    def rotate_keys(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> None:
-        for key in queryset:
-            with errors_as_messages(request):
-                show_key_once(request, rotate_key(key, Rotation())[1])
-
-    def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
-        if change:
-            return obj.save()
-        with errors_as_messages(request):
-            key, secret = issue_key(obj.app, obj.name, obj.scopes, obj.expires_at)
-            obj.pk, obj.prefix = key.pk, key.prefix
-            show_key_once(request, secret)
-        return None
-
-
-@admin.register(AuditRecord)
-class AuditAdmin(ReadOnlyAdmin):
-    list_display = ["created_at", "app", "actor", "action", "subject"]
-    list_select_related = ["app"]
-    search_fields = ["actor", "action", "subject"]
-    fields = readonly_fields = ["created_at", "app", "actor", "action", "subject", "was", "became"]
-
-    @admin.display(description=_("before"))
-    def was(self, record: AuditRecord) -> str:
-        return as_code(record.before)
-
-    @admin.display(description=_("after"))
-    def became(self, record: AuditRecord) -> str:
-        return as_code(record.after)

@@ -93,6 +93,9 @@ class App(Audited):
     def audited_app_id(self) -> int:
         return self.pk
 
+    def public_part(self, field: str, value: dict[str, Any]) -> dict[str, Any]:
+        return {name: value.get(name) for name in ("sdk_app_id", "expire_seconds")}
+
     def bump_revision(self) -> None:
         """Make every process read this app's configuration again."""
         self.revision = uuid4()

@@ -118,11 +118,27 @@ class Audited(models.Model):
             names = [name for name in names if before[name] != after[name]]
         if not names:
             return
-        secret = {f.attname for f in self._meta.fields if isinstance(f, EncryptedField)}
-
-        def shown(fields: dict[str, Any] | None) -> dict[str, Any] | None:
-            return fields and {name: HIDDEN if name in secret else fields[name] for name in names}
-
+        was = before and {name: before[name] for name in names}
+        became = after and {name: after[name] for name in names}
+        for field in self._meta.fields:
+            if isinstance(field, EncryptedField) and field.attname in names:
+                self._hide_secrets(field.attname, was, became)
         verb = "update" if before and after else "create" if after else "delete"
         action = f"{self._meta.model_name}.{verb}"
-        AuditRecord.write(self.audited_app_id(), action, str(self), shown(before), shown(after))
+        AuditRecord.write(self.audited_app_id(), action, str(self), was, became)
+
+    def public_part(self, field: str, value: dict[str, Any]) -> dict[str, Any]:
+        """What the log may show of an encrypted field that holds several settings."""
+        return {}
+
+    def _hide_secrets(self, field: str, *sides: dict[str, Any] | None) -> None:
+        """Of several settings, those that changed stay, so the log says which secret it was."""
+        values = [side[field] if side else None for side in sides]
+        old, new = (value if isinstance(value, dict) else {} for value in values)
+        for side, value in zip(sides, values, strict=True):
+            if side and isinstance(value, dict):
+                public = self.public_part(field, value)
+                changed = (name for name in value if old.get(name) != new.get(name))
+                side[field] = {name: public.get(name, HIDDEN) for name in changed}
+            elif side and value is not None:
+                side[field] = HIDDEN

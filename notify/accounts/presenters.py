@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from channels.accounts.registry import UnknownProvider, provider_class, provider_names
+from channels.accounts.registry import provider_class, provider_names
 from channels.accounts.tenants import load_accounts
 from channels.models import Account
 from core.db.pagination import Page
@@ -47,10 +47,7 @@ def today_of(account: Account) -> WarmUpToday | None:
 
 
 def public_config(account: Account) -> dict[str, Any]:
-    try:
-        return provider_class(account.provider).config_class.without_secrets(account.config)
-    except UnknownProvider:
-        return {}  # It was uninstalled, and nothing else knows which keys are secret.
+    return account.public_part("config", account.config)
 
 
 @cache

@@ -133,8 +133,9 @@ def test_a_change_is_audited_without_its_secret(api):
     assert shown["tencent_im"] == {"sdk_app_id": 1, "expire_seconds": 86400}
     [record] = api.get("/audit", expect=200)["items"]
     assert (record["actor"], record["action"]) == ("key:tests", "app.update")
-    assert record["before"] == {"locale": "en", "tencent_im": "(hidden)"}
-    assert record["after"] == {"locale": "zh-CN", "tencent_im": "(hidden)"}
+    assert record["before"] == {"locale": "en", "tencent_im": None}
+    logged = {"sdk_app_id": 1, "secret_key": "(hidden)", "expire_seconds": 86400}
+    assert record["after"] == {"locale": "zh-CN", "tencent_im": logged}
     with pytest.raises(DatabaseError, match="append-only"), transaction.atomic():
         AuditRecord.objects.all().delete()
 
@@ -171,14 +172,14 @@ def test_the_admin_makes_an_app_and_shows_its_key_once(admin_client):
         "timezone": "UTC",
         "delivery": "live",
         "default_channels": ["email"],
-        "sections": json.dumps([{"code": "system"}]),
+        "sections": json.dumps({"system": {}}),
         "actions": "url",
     }
 
-    refused = admin_client.post("/admin/core/app/add/", form | {"timezone": "Nowhere"})
+    refused = admin_client.post("/admin/core/app/add/", form | {"entries_days": 0})
     made = admin_client.post("/admin/core/app/add/", form, follow=True)
 
-    assert "IANA" in refused.text
+    assert list(refused.context["adminform"].form.errors) == ["entries_days"]
     assert "<code>nk_" in made.text
     assert App.objects.get().sections == [{"code": "system", "titles": {}, "source": "notify"}]
 

@@ -80,7 +80,7 @@ def test_a_manager_rotates_in_the_admin(api, app, make_operator):
     manager = make_operator(app, "manager")
 
     def run(model, action, key):
-        form = {"action": action, "_selected_action": key}
+        form = {"action": action, "_selected_action": key, "confirmed": "yes"}
         return manager.post(f"/admin/core/{model}/", form, follow=True).text
 
     page = run("apikey", "rotate_keys", ApiKey.objects.get().pk)

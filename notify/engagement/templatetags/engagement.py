@@ -1,10 +1,11 @@
 """The engagement panel of a broadcast's page: counts, a bar chart, links and variants."""
 
 import math
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
+from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 
 from notify.broadcasts.models import Broadcast
@@ -63,19 +64,22 @@ def _chart(job: Broadcast) -> dict[str, Any] | None:
         return None
     start, step, line = periods[0].at, STEPS[interval], math.ceil(highest / GRID_STEPS)
     width = math.ceil(max((periods[-1].at - start) // step + 1, LEAST_BARS) / TIME_LABELS)
-    time_format = "%m-%d %H:%M" if interval == "hour" else "%Y-%m-%d"
+
+    def shown(time: datetime) -> str:  # Days begin at midnight in UTC, so each shows its hour.
+        return f"{localtime(time):%m-%d %H:%M}"
+
     bars = []
     for period in periods:
         for index, (name, tone) in enumerate(TONES.items()):
             count = getattr(period, name)
             height = round(100 * count / (line * GRID_STEPS), 2)
             x = (period.at - start) // step + 0.1 + 0.4 * index
-            caption = f"{period.at:{time_format}} · {LABELS[name]}: {count:,}"
+            caption = f"{shown(period.at)} · {LABELS[name]}: {count:,}"
             bars.append((tone, round(x, 2), round(100 - height, 2), height, caption))
     return {
         "width": width * TIME_LABELS,
         "bars": bars,
         "scale": [line * n for n in range(GRID_STEPS, -1, -1)],
-        "times": [f"{start + step * width * n:{time_format}}" for n in range(TIME_LABELS)],
+        "times": [shown(start + step * width * n) for n in range(TIME_LABELS)],
         "legend": [(tone, LABELS[name]) for name, tone in TONES.items()],
     }
