@@ -23,7 +23,9 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
+from core.admin import deletion
 from core.admin.access import app_ids_for, apps_for, is_installation_operator
+from core.admin.confirmation import previous_page
 from core.admin.widgets import MEDIA, CodeField, ValuesField
 from core.admin.wording import plain_error
 from core.errors import NotifyError
@@ -82,6 +84,7 @@ class ConsoleAdmin(ModelAdmin):
     list_per_page = 50
     list_max_show_all = 0
     list_before_template = "admin/applied_filters.html"
+    delete_confirmation_template = delete_selected_confirmation_template = deletion.TEMPLATE
     # Django lets a URL filter by any column, and `?token__startswith=` would spell one out.
     secret_fields: Sequence[str] = ()
 
@@ -100,9 +103,23 @@ class ConsoleAdmin(ModelAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         response = super().changelist_view(request, extra_context)
-        if page := (getattr(response, "context_data", None) or {}).get("cl"):
-            response.context_data["applied_filters"] = list(applied_filters(page))
+        context = getattr(response, "context_data", None) or {}
+        if page := context.get("cl"):
+            context["applied_filters"] = list(applied_filters(page))
+        elif "deletable_objects" in context:
+            context |= self._before_deleting(request, list(context["queryset"]), context)
         return response
+
+    def render_delete_form(self, request: HttpRequest, context: dict[str, Any]) -> Any:
+        context |= self._before_deleting(request, [context["object"]], context)
+        return super().render_delete_form(request, context)
+
+    def _before_deleting(
+        self, request: HttpRequest, rows: list[Any], context: dict[str, Any]
+    ) -> dict[str, Any]:
+        warnings = self.deletion_warnings(request, rows)
+        more = {"warnings": warnings, "back": previous_page(request)}
+        return deletion.summary(self.opts, rows, context) | more
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if isinstance(db_field, JSONField):

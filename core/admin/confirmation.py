@@ -43,12 +43,12 @@ def confirm(
         "button": button,
         "is_dangerous": is_dangerous,
         "posted": posted,
-        "back": back or _previous_page(request),
+        "back": back or previous_page(request),
     }
     return TemplateResponse(request, "admin/confirm.html", context)
 
 
-def _previous_page(request: HttpRequest) -> str:
+def previous_page(request: HttpRequest) -> str:
     came_from = request.headers.get("Referer", "")
     is_ours = url_has_allowed_host_and_scheme(came_from, {request.get_host()})
     return came_from if is_ours else reverse("admin:index")

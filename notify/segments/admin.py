@@ -10,8 +10,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
-from core.admin.base import AppScopedAdmin
 from core.admin.forms import show_problems
+from core.admin.usage import UsedRowsAdmin
 from core.admin.widgets.fields import FilterField, filter_checks
 from core.errors import Conflict, Invalid
 from core.schemas import parse
@@ -52,7 +52,7 @@ class SegmentForm(forms.ModelForm):
 
 
 @admin.register(Segment)
-class SegmentAdmin(AppScopedAdmin):
+class SegmentAdmin(UsedRowsAdmin):
     form = SegmentForm
     list_display = ["title", "code", "conditions", "app", "created_at"]
     list_select_related = ["app"]
@@ -79,15 +79,6 @@ class SegmentAdmin(AppScopedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.pk = form.write().pk
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        *shown, protected = super().get_deleted_objects(objs, request)
-        for segment in objs:
-            try:
-                actions.check_unused(segment)
-            except Conflict as error:
-                protected.append(error.message)
-        return *shown, protected
 
     def delete_model(self, request: HttpRequest, obj: Segment) -> None:
         actions.delete_segment(obj)

@@ -30,6 +30,7 @@ class CodeField(forms.CharField):
     """Left empty, it is made from the form's `name`. Without one, a name may be typed here."""
 
     def __init__(self, **options: Any) -> None:
+        options.pop("allow_unicode", None)  # A model's `SlugField` passes it.
         widget = UnfoldAdminTextInputWidget({"data-code": True, "autocomplete": "off"})
         options["help_text"] = options.get("help_text") or _(
             "What programs call it. It is made from the name, and cannot be changed later."
