@@ -34,7 +34,7 @@ def apply_layout(
     send_locale: str | None = None,
     tenant: TenantRow | None = None,
 ) -> None:
-    """The send's choice comes first, then the template's, then the app's, unless it has own HTML."""
+    """The send's choice comes first, then the template's, then the app's, unless it has HTML."""
     settings: dict[str, Any] = dict(snapshot.app_settings)
     fields, code = email_fields(snapshot), of_send
     html = fields.get("html")

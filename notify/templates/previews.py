@@ -13,7 +13,7 @@ from core.models.rows import SnapshotRow, TenantRow
 from core.rendering import RenderFailure, freeze_values, render
 from core.rendering.mail import Reader, render_mail
 from core.vocabulary import Channel
-from notify.branding.layouts import NOT_CHOSEN, apply_layout
+from notify.branding.layouts import NOT_CHOSEN, FindLayout, apply_layout
 from notify.preferences.models import NotificationType
 from notify.templates.actions import compiled_version, get_template
 from notify.templates.active import ActiveTemplate, layout_source
@@ -31,6 +31,7 @@ class SendOptions(NamedTuple):
     has_link: bool = True
     is_broadcast: bool = False
     tenant: TenantRow | None = None  # Stands in where the request names none.
+    find_layout: FindLayout = layout_source  # An editor shows one that is not saved.
 
 
 _USUAL = SendOptions()
@@ -51,7 +52,7 @@ def preview(
     apply_layout(
         app,
         snapshot,
-        layout_source,
+        options.find_layout,
         of_send=options.layout,
         of_template=template.layout_code,
         send_locale=request.locale,

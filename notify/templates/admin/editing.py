@@ -43,12 +43,8 @@ class VersionedForm(forms.ModelForm):
 
 
 class SourceAdmin(AppScopedAdmin):
-    change_form_template = "admin/templates/versioned_form.html"
     list_select_related = ["app"]
     ordering = ["code"]
-
-    class Media:
-        css = {"all": ["templates/editor.css"]}
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         deleted, counts, _permissions, protected = super().get_deleted_objects(objs, request)

@@ -3,34 +3,38 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from django import forms
 from django.contrib import admin
 from django.db import transaction
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
-from unfold.widgets import UnfoldAdminTextareaWidget
 
 from core.admin.forms import check_with, show_problems
 from core.errors import Invalid
 from core.models import App
+from core.validation.plain_data import check_plain_data
 from notify.templates.admin.editing import SourceAdmin, VersionedForm
 from notify.templates.layouts import delete_layout, put_layout
 from notify.templates.models import Layout, Partial
 from notify.templates.partials import delete_partial, put_partial
 from notify.templates.schemas import LayoutIn, PartialIn
 
-_SOURCE_BOX = UnfoldAdminTextareaWidget({"rows": 18, "class": "source", "spellcheck": "false"})
-
 
 class SharedSourceForm(VersionedForm):
     schema: ClassVar[type[BaseModel]]
     put: ClassVar[Callable[[App, Any], Any]]
+    markup: ClassVar[tuple[str, ...]]  # The hidden fields that the editor's script fills.
     given: BaseModel
+
+    blocks = forms.JSONField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if source := self.fields.get("source"):
-            source.strip = False  # type: ignore[attr-defined]  # It may stand inside a sentence.
+        self.initial |= {name: getattr(self.instance, name) for name in self.markup}
+
+    def markup_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.markup]
 
     def clean(self) -> dict[str, Any]:
         fields = self.cleaned_data
@@ -38,6 +42,10 @@ class SharedSourceForm(VersionedForm):
         for name in fields.keys() & {"html", "mjml", "source"}:
             fields[name] = fields[name].replace("\r\n", "\n")  # As a browser posts line breaks.
         self.check_is_newest()
+        try:
+            check_plain_data({"blocks": fields.get("blocks")})
+        except Invalid as error:
+            show_problems(self, error)
         app_id = self.instance.app_id if self.instance.pk else getattr(fields.get("app"), "pk", 0)
         if (given := check_with(self, self.schema)) and app_id:
             self.given = given
@@ -51,25 +59,27 @@ class SharedSourceForm(VersionedForm):
 
 
 class LayoutForm(SharedSourceForm):
-    schema, put = LayoutIn, put_layout
+    schema, put, markup = LayoutIn, put_layout, ("blocks", "html", "mjml")
+    about = _(
+        "Blocks stand between your brand's header and footer. MJML or HTML is the whole mail: "
+        "put {{ content }} where the message goes. New sends use an edit at once."
+    )
 
-    class Meta:
-        widgets = {"html": _SOURCE_BOX, "mjml": _SOURCE_BOX}
-        help_texts = {
-            "html": _("Put {{ content }} where the message goes. CSS is inlined."),
-            "mjml": _("In place of HTML."),
-        }
+    html = forms.CharField(widget=forms.HiddenInput, required=False)
+    mjml = forms.CharField(widget=forms.HiddenInput, required=False)
 
 
 class PartialForm(SharedSourceForm):
-    schema, put = PartialIn, put_partial
+    schema, put, markup = PartialIn, put_partial, ("blocks", "source")
+    about = _("Templates and layouts that include it change at once.")
 
-    class Meta:
-        widgets = {"source": _SOURCE_BOX}
-        help_texts = {"source": _("Templates and layouts that include it change at once.")}
+    # Not stripped, since it may stand inside a sentence.
+    source = forms.CharField(widget=forms.HiddenInput, required=False, strip=False)
 
 
 class SharedSourceAdmin(SourceAdmin):
+    change_form_template = "admin/templates/source_form.html"
+    fields = ["app", ("name", "code")]
     readonly_once_saved = ["code"]
     list_display = ["code", "name", "app", "version", "updated_at"]
     search_fields = ["code", "name"]
@@ -82,7 +92,6 @@ class SharedSourceAdmin(SourceAdmin):
 @admin.register(Layout)
 class LayoutAdmin(SharedSourceAdmin):
     form = LayoutForm
-    fields = ["app", "code", "name", "html", "mjml"]
 
     def delete_model(self, request: HttpRequest, obj: Layout) -> None:
         delete_layout(obj.app, obj.code)
@@ -91,7 +100,6 @@ class LayoutAdmin(SharedSourceAdmin):
 @admin.register(Partial)
 class PartialAdmin(SharedSourceAdmin):
     form = PartialForm
-    fields = ["app", "code", "name", "source"]
 
     def delete_model(self, request: HttpRequest, obj: Partial) -> None:
         delete_partial(obj.app, obj.code)

@@ -3,36 +3,59 @@ import zlib
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.urls import URLPattern, path, reverse
+from django.urls import URLPattern, reverse
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action, display
 from unfold.widgets import (
     UnfoldAdminCheckboxSelectMultipleWidget,
-    UnfoldAdminSelectWidget,
-    UnfoldAdminTextInputWidget,
     UnfoldBooleanSwitchWidget,
 )
 
-from core.admin.access import app_ids_for
-from core.admin.base import ReadOnlyAdmin, as_code, as_link, errors_as_messages
-from core.admin.forms import check_with, show_problems
-from core.errors import Invalid, InvalidSection
-from core.models.app import BUILT_IN_LAYOUT
+from core.admin.base import ReadOnlyAdmin, as_link, as_values, errors_as_messages
+from core.admin.confirmation import confirm
+from core.admin.forms import show_problems
+from core.admin.widgets import ListField, PickerField, ValuesField
+from core.admin.widgets.sources import Listed, Source, register
+from core.errors import Conflict, Invalid, InvalidSection
+from core.models import App
+from core.models.app import OWN_SOURCE
+from core.schemas import parse
 from core.validation.plain_data import check_plain_data
 from core.vocabulary import Channel
 from notify.templates import actions
 from notify.templates.admin import editor
 from notify.templates.admin.editing import SourceAdmin, VersionedForm
-from notify.templates.models import Layout, Status, Template, TemplateVersion
+from notify.templates.models import Partial, Status, Template, TemplateVersion
 from notify.templates.schemas import TemplateIn
+from notify.templates.usage import check_unused
 
 _STATUS_COLOURS = {Status.DRAFT: "info", Status.ACTIVE: "success", Status.ARCHIVED: "warning"}
 
 
+def _sections(app_id: int) -> list[tuple[str, str]]:
+    sections = App.objects.get(pk=app_id).sections
+    return [(each["code"], each["code"]) for each in sections if each["source"] == OWN_SOURCE]
+
+
+register("own-sections", Listed(_sections))
+register("partials", Source(lambda app_id: Partial.objects.filter(app=app_id).order_by("code")))
+
+
 class TemplateForm(VersionedForm):
+    type = PickerField("types", free=True, label=_("Type"), required=False)
+    section = PickerField("own-sections", label=_("Section"), required=False)
+    layout = PickerField(
+        "layouts",
+        label=_("Layout"),
+        required=False,
+        help_text=_("With none, the app's layout is used, unless the email is MJML or HTML."),
+    )
+    variables = ListField(
+        label=_("Variables"), required=False, help_text=_("Names that a send's data must have.")
+    )
     channels = forms.MultipleChoiceField(
         label=_("Channels"),
         choices=Channel,
@@ -48,12 +71,15 @@ class TemplateForm(VersionedForm):
     )
     # The editor's script fills these two.
     locales = forms.JSONField(widget=forms.HiddenInput, required=False)
-    sample_data = forms.JSONField(widget=forms.HiddenInput, required=False)
+    sample_data = ValuesField(required=False)
 
     given: TemplateIn
 
     class Meta:
-        help_texts = {"variables": _("Names that a send's data must have, with commas between.")}
+        help_texts = {
+            "code": _("Type a name, and its code is made from it. It cannot be changed later."),
+            "default_locale": _("For readers whose language the template lacks, such as en."),
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -70,16 +96,22 @@ class TemplateForm(VersionedForm):
         app = self.instance.app if self.instance.pk else fields.get("app")
         fields.setdefault("code", self.instance.code)
         fields["channels"] = fields.get("channels") or None
-        status = {"status": Status.ACTIVE} if fields.get("publish") else {}
+        known = {name: value for name, value in fields.items() if name in TemplateIn.model_fields}
+        given = {name: value for name, value in known.items() if value not in (None, "")}
+        if fields.get("publish"):
+            given["status"] = Status.ACTIVE
         try:
             check_plain_data({name: fields.get(name) for name in ("locales", "sample_data")})
-            if (given := check_with(self, TemplateIn, **status)) and app:
-                actions.draft_of(app, given)
-                self.given = given
+            self.given = parse(TemplateIn, given)
+            if app:
+                actions.draft_of(app, self.given)
         except InvalidSection as error:
             self.add_error("section", error.message)
         except Invalid as error:
-            show_problems(self, error)
+            if next(iter(error.details), "").startswith("locales."):
+                self.add_error("locales", editor.in_words(error, with_locale=True))
+            else:
+                show_problems(self, error)
         return fields
 
 
@@ -94,9 +126,10 @@ class TemplateAdmin(SourceAdmin):
     actions = ["publish_selected", "archive_selected"]
 
     def get_urls(self) -> list[URLPattern]:
-        protect = self.admin_site.admin_view
         return [
-            path("preview/", protect(editor.preview_view), name="templates_template_preview"),
+            self.route("preview/", editor.preview_view, "preview"),
+            self.route("source-preview/", editor.source_preview_view, "source_preview"),
+            self.route("blocks-html/", editor.blocks_html_view, "blocks_html"),
             *super().get_urls(),
         ]
 
@@ -105,17 +138,6 @@ class TemplateAdmin(SourceAdmin):
         settings = [("type", "section"), ("layout", "default_locale"), "variables", "channels"]
         publish = ["publish"] if self.has_change_permission(request, obj) else []
         return [(None, {"fields": [*heading, *publish]}), (_("Settings"), {"fields": settings})]
-
-    def get_form(
-        self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
-    ) -> Any:
-        layouts = Layout.objects.filter(app__in=[obj.app_id] if obj else app_ids_for(request))
-        codes = sorted({BUILT_IN_LAYOUT, *layouts.values_list("code", flat=True)})
-        kwargs["widgets"] = {
-            "layout": UnfoldAdminSelectWidget(choices=[("", "—"), *zip(codes, codes, strict=True)]),
-            "variables": UnfoldAdminTextInputWidget,
-        }
-        return super().get_form(request, obj, change, **kwargs)
 
     def render_change_form(
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
@@ -126,6 +148,8 @@ class TemplateAdmin(SourceAdmin):
     def save_model(self, request: HttpRequest, obj: Template, form: Any, change: bool) -> None:
         obj.pk = actions.put_template(obj.app, form.given).pk
         obj.refresh_from_db()
+        if obj.active_version != obj.version:
+            messages.info(request, _("It is saved, but sends do not use it until you publish it."))
 
     def delete_model(self, request: HttpRequest, obj: Template) -> None:
         actions.delete_template(obj.app, obj.code)
@@ -150,12 +174,36 @@ class TemplateAdmin(SourceAdmin):
     def publish_selected(self, request: HttpRequest, queryset: QuerySet[Template]) -> None:
         for template in queryset:
             with errors_as_messages(request):
-                actions.publish_template(template.app, template.code)
+                _publish(request, template, template.version)
 
     @action(description=_("Archive"), permissions=["operate"])
-    def archive_selected(self, request: HttpRequest, queryset: QuerySet[Template]) -> None:
+    def archive_selected(self, request: HttpRequest, queryset: QuerySet[Template]) -> Any:
+        if page := confirm(
+            request,
+            _("Archive these templates?"),
+            touches=map(_with_its_users, queryset),
+            note=_("Sends that name them will fail until you publish them again."),
+            button=_("Archive"),
+        ):
+            return page
         for template in queryset:
             actions.archive_template(template.app, template.code)
+            messages.success(request, _("“%(code)s” is archived.") % {"code": template.code})
+        return None
+
+
+def _with_its_users(template: Template) -> str:
+    try:
+        check_unused(template)
+    except Conflict as error:
+        return error.message
+    return template.code
+
+
+def _publish(request: HttpRequest, template: Template, version: int) -> None:
+    actions.publish_template(template.app, template.code, version)
+    words = _("New sends of “%(code)s” use version %(version)s.")
+    messages.success(request, words % {"code": template.code, "version": version})
 
 
 @admin.register(TemplateVersion)
@@ -175,11 +223,11 @@ class TemplateVersionAdmin(ReadOnlyAdmin):
 
     @display(description=_("Content"))
     def content(self, version: TemplateVersion) -> str:
-        return as_code(version.locales)
+        return as_values(version.locales)
 
     @action(description=_("Publish this version"), permissions=["operate"])
     def publish_selected(self, request: HttpRequest, queryset: QuerySet[TemplateVersion]) -> None:
         for version in queryset.order_by("version"):
             template = version.template
             with errors_as_messages(request):
-                actions.publish_template(template.app, template.code, version.version)
+                _publish(request, template, version.version)

@@ -79,7 +79,8 @@ def rich_source(app: App, markup: str) -> str:
 
     writer = _RichText(app)
     parse_html(markup, writer)
-    return writer.source()
+    source = writer.source()
+    return f'<p style="{_GAP}">{source}</p>' if source and _GAP not in source else source
 
 
 class _RichText:

@@ -1,211 +1,188 @@
-// The template editor: keeps the form's hidden JSON fields, and previews them as they change.
+// A template's page: keeps the form's hidden field of locales, and previews it as it changes.
 
-const PREVIEW_DELAY_MS = 300;
-const TEXTS = ["title", "summary", "body", "format", "html", "mjml"];
-const NOT_LISTED = ["body_html", "locale", "version", "overrides"];
-const SHOWN = {
-  email: ["title", "summary", "body"],
-  push: ["title", "summary|body"],
-  sms: ["body|title"],
-  wechat: ["body|title"],
-  chat: ["title", "body"],
-};
+import { parseExactly } from "../core/control.js";
+import { el } from "../core/dom.js";
+import { gettext, interpolate } from "../core/texts.js";
+import { markUnsaved } from "../core/unsaved.js";
+import { previewable } from "./block-kinds.js";
+import { LivePreview } from "./live-preview.js";
+import { Markup } from "./markup.js";
+import { button, isEmpty, onEnter, press, without } from "./shared.js";
+
+const MARKUP = ["blocks", "mjml", "html"];
+const TEXTS = ["title", "summary", "body", "format", "image_url", "icon_url"];
+const HAVE_BOXES = [...TEXTS, ...MARKUP, "overrides"];
+const LANGUAGES = "ar de en es fr hi id it ja ko nl pl pt-BR ru th tr uk vi zh-CN zh-TW".split(" ");
 
 const editor = document.querySelector("#template-editor");
 const form = editor.closest("form");
 const part = (name) => editor.querySelector(`[data-part="${name}"]`);
-const setting = (name) => form.elements.namedItem(name)?.value;
-const isEmpty = (object) => Object.keys(object).length === 0;
-const asJson = (object) => (isEmpty(object) ? "" : JSON.stringify(object, null, 2));
-const without = (object, names) =>
-  Object.fromEntries(Object.entries(object).filter(([name]) => !names.includes(name)));
+const setting = (name) => form.querySelector(`input[name="${name}"], select[name="${name}"]`)?.value;
+const isReadOnly = "readOnly" in editor.dataset;
+const boxes = [...editor.querySelectorAll("[data-field]")];
 
-const locales = JSON.parse(setting("locales") || "null") ?? {};
+const locales = parseExactly(setting("locales") || "null") ?? {};
 if (isEmpty(locales)) locales[editor.dataset.firstLocale] = {};
-let locale = editor.dataset.firstLocale in locales ? editor.dataset.firstLocale : firstLocale();
-let channel = locales[locale].html || locales[locale].mjml ? "email" : "in_app";
-let previewTimer;
-let newestPreview = 0;
+let locale = editor.dataset.firstLocale in locales ? editor.dataset.firstLocale : Object.keys(locales)[0];
+const isNew = isEmpty(locales[locale]);
+const hasMarkup = (fields) => MARKUP.some((name) => fields?.[name]?.length);
+let channel = isNew || hasMarkup(locales[locale]) || hasMarkup(locales[locale].overrides?.email) ? "email" : "in_app";
+const designs = new Map(); // By locale and scope.
 
-function firstLocale() {
-  return Object.keys(locales)[0];
-}
+const markup = new Markup({
+  modes: ["none", ...MARKUP],
+  kind: "template",
+  isReadOnly,
+  onchange() {
+    if (!scope()) channel = "email";
+    keepFields();
+  },
+});
+const preview = new LivePreview(editor, () => draft(forPreview));
 
-/** The object in a JSON box, or null when it holds something else, which the box then says. */
-function objectIn(box) {
-  let value = null;
-  try {
-    value = JSON.parse(box.value.trim() || "{}");
-  } catch {
-    // Reported below, like any other value that is not an object.
-  }
-  const isObject = value?.constructor === Object;
-  box.setCustomValidity(isObject ? "" : editor.dataset.badJson);
-  return isObject ? value : null;
+function scope() {
+  return part("scope").value;
 }
 
 function editedFields() {
-  const scope = part("scope").value;
-  return (scope ? locales[locale].overrides?.[scope] : locales[locale]) ?? {};
+  return (scope() ? locales[locale].overrides?.[scope()] : locales[locale]) ?? {};
+}
+
+/** An action that opens a link has its own box. Any other is among the other fields. */
+const linkOf = (fields) => (fields.action?.type === "url" ? (fields.action.param ?? "") : "");
+
+function languageName(tag) {
+  try {
+    return new Intl.DisplayNames([document.documentElement.lang], { type: "language" }).of(tag.replaceAll("_", "-"));
+  } catch {
+    return null;
+  }
 }
 
 function showFields() {
   const fields = editedFields();
-  for (const box of editor.querySelectorAll("[data-field]")) {
+  const shared = scope() ? locales[locale] : {};
+  for (const box of boxes) {
     box.value = fields[box.dataset.field] ?? "";
-    box.placeholder = part("scope").value ? (locales[locale][box.dataset.field] ?? "") : "";
+    box.placeholder = shared[box.dataset.field] ?? "";
   }
-  part("others").value = asJson(without(fields, [...TEXTS, "overrides"]));
-  objectIn(part("others"));
-  part("locales").replaceChildren(...Object.keys(locales).map(localeButton));
-  changed();
-}
+  Object.assign(part("link"), { value: linkOf(fields), placeholder: linkOf(shared) });
+  part("others").value = without(fields, linkOf(fields) ? [...HAVE_BOXES, "action"] : HAVE_BOXES);
+  part("more").open ||= Boolean(linkOf(fields) || fields.image_url || fields.icon_url) || !isEmpty(part("others").value);
 
-function localeButton(tag) {
-  const button = Object.assign(document.createElement("button"), { type: "button", value: tag });
-  button.textContent = tag;
-  button.ariaPressed = String(tag === locale);
-  return button;
+  const key = `${locale} ${scope()}`;
+  if (!designs.has(key)) designs.set(key, markup.stateOf(fields, isNew && !scope() ? "blocks" : "none"));
+  const isMail = ["", "email"].includes(scope());
+  markup.show(designs.get(key), isMail ? undefined : ["none", "html"]);
+  part("design").hidden = !(isMail || fields.html || scope() === "webhook");
+
+  part("locales").replaceChildren(...Object.keys(locales).map((tag) => el("button", { type: "button", value: tag }, languageName(tag) ?? tag)));
+  press(part("locales"), locale);
+  if (!isReadOnly) part("remove-locale").hidden = Object.keys(locales).length === 1;
+  changed();
 }
 
 function keepFields() {
   const before = editedFields();
-  const fields = objectIn(part("others")) ?? without(before, [...TEXTS, "overrides"]);
-  for (const { value, dataset } of editor.querySelectorAll("[data-field]")) {
-    if (value) fields[dataset.field] = value;
-    else if (before[dataset.field] === null) fields[dataset.field] = null;
-  }
-  const scope = part("scope").value;
-  const overrides = without(locales[locale].overrides ?? {}, [scope]);
-  if (scope && !isEmpty(fields)) overrides[scope] = fields;
-  const shared = without(scope ? locales[locale] : fields, ["overrides"]);
+  const fields = { ...part("others").value, ...markup.fields };
+  for (const { value, dataset } of boxes) if (value) fields[dataset.field] = value;
+  if (part("link").value) fields.action = { type: "url", param: part("link").value };
+  // In an override, null hides the shared field. No box can show that, so it stays.
+  for (const name of hasMarkup(fields) ? TEXTS : [...TEXTS, ...MARKUP]) if (before[name] === null) fields[name] ??= null;
+  const overrides = without(locales[locale].overrides ?? {}, [scope()]);
+  if (scope() && !isEmpty(fields)) overrides[scope()] = fields;
+  const shared = without(scope() ? locales[locale] : fields, ["overrides"]);
   locales[locale] = isEmpty(overrides) ? shared : { ...shared, overrides };
-}
-
-/** A text has HTML or MJML, so the one that is written hides the other. Only email takes MJML. */
-function showMarkupBoxes() {
-  const [html, mjml] = ["html", "mjml"].map((name) =>
-    editor.querySelector(`[data-field="${name}"]`),
-  );
-  const takesMjml = ["", "email"].includes(part("scope").value);
-  html.parentElement.hidden = Boolean(mjml.value && !html.value);
-  mjml.parentElement.hidden = !mjml.value && Boolean(html.value || !takesMjml);
+  markUnsaved(form);
+  changed();
 }
 
 function changed() {
-  showMarkupBoxes();
-  form.elements.locales.value = JSON.stringify(locales);
-  const data = objectIn(part("data"));
-  if (data) form.elements.sample_data.value = JSON.stringify(data);
-  for (const button of part("channels").children) {
-    button.ariaPressed = String(button.value === channel);
-  }
-  clearTimeout(previewTimer);
-  previewTimer = setTimeout(preview, PREVIEW_DELAY_MS);
+  form.querySelector("[name=locales]").value = JSON.stringify(locales);
+  press(part("channels"), channel);
+  preview.soon();
 }
 
-async function ask(url, extra = {}) {
-  const app = editor.dataset.app || setting("app");
-  const data = objectIn(part("data"));
-  if (!app) return { error: editor.dataset.noApp };
-  if (isEmpty(locales[locale])) return { error: editor.dataset.noText };
-  if (!data || !objectIn(part("others"))) return { error: editor.dataset.badJson };
+/** Blocks are previewed before they are finished, and before the mail has a title. */
+function forPreview(fields) {
+  const shown = { ...fields };
+  if (fields.blocks) shown.blocks = previewable(fields.blocks);
+  const email = fields.overrides?.email;
+  if (email?.blocks) shown.overrides = { ...fields.overrides, email: { ...email, blocks: previewable(email.blocks) } };
+  if (channel === "email" && hasMarkup(fields) && !fields.title && !email?.title) shown.title = gettext("(No title yet)");
+  return shown;
+}
+
+function draft(prepare = (fields) => fields) {
+  if (isEmpty(locales[locale])) return gettext("Write a title, or choose a starter, to see a preview.");
   const template = {
     code: "preview",
     type: setting("type") || null,
     section: setting("section") || null,
-    layout: (setting("layout") ?? editor.dataset.layout) || null,
-    locales: { [locale]: locales[locale] },
+    layout: (setting("layout") ?? (isReadOnly ? editor.dataset.layout : "")) || null,
+    locales: { [locale]: prepare(locales[locale]) },
   };
-  const recipient = part("recipient").value.trim() || null;
-  const tenant = part("tenant").value.trim() || null;
-  const render = { data, channel, recipient, tenant };
-  try {
-    const response = await fetch(url, {
-      method: "POST",
-      headers: { "X-CSRFToken": setting("csrfmiddlewaretoken") },
-      body: JSON.stringify({ app, template, render, ...extra }),
-    });
-    return await response.json();
-  } catch {
-    return { error: editor.dataset.noAnswer };
-  }
-}
-
-async function preview() {
-  const number = ++newestPreview;
-  const content = await ask(editor.dataset.previewUrl);
-  if (number !== newestPreview) return;
-  part("error").textContent = content.error ?? "";
-  part("error").hidden = !content.error;
-  // The last good preview stays, dimmed, so that the page does not jump while one types.
-  part("preview").classList.toggle("is-stale", Boolean(content.error));
-  if (!content.error) showPreview(content);
-}
-
-function showPreview(content) {
-  const shown = (SHOWN[channel] ?? SHOWN.email).map((names) =>
-    names.split("|").find((name) => content[name]),
-  );
-  const others = Object.entries(without(content, [...TEXTS, ...NOT_LISTED]));
-  for (const element of editor.querySelectorAll("[data-shows]")) {
-    const name = element.dataset.shows;
-    element.textContent = shown.includes(name) ? content[name] : "";
-  }
-  editor.querySelector('[data-shows="others"]').textContent = asJson(
-    Object.fromEntries(others.filter(([, value]) => value !== null)),
-  );
-  part("preview").hidden = false;
-  // A new frame, since Chromium leaves one blank that gets its document while it is hidden.
-  const old = editor.querySelector("iframe");
-  const html = content.html ?? content.body_html ?? "";
-  old.replaceWith(Object.assign(old.cloneNode(), { hidden: !html, srcdoc: html }));
+  return { template, render: { channel } };
 }
 
 async function sendTest() {
-  part("send-test").disabled = true;
-  const answer = await ask(editor.dataset.testUrl, { to: part("to").value.trim() });
+  if (part("send-test").ariaBusy) return;
+  part("send-test").ariaBusy = "true";
+  const answer = await preview.ask(editor.dataset.testUrl, draft(), { to: part("to").value.trim() });
   part("test-result").textContent = answer.error ?? answer.message;
-  part("test-result").className = answer.error ? "editor-error" : "";
-  part("send-test").disabled = false;
+  part("test-result").className = answer.error ? "e-error" : "";
+  part("send-test").ariaBusy = null;
+}
+
+function showLocale(tag, ...said) {
+  locale = tag;
+  showFields();
+  part("locale-status").replaceChildren(...said);
+  part("locales").querySelector('[aria-pressed="true"]').focus();
 }
 
 function addLocale() {
-  const tag = part("new-locale").value.trim();
-  if (!/^[a-z]{2,3}([-_]\w{2,8})*$/i.test(tag)) return part("new-locale").focus();
-  locales[tag] ??= structuredClone(locales[locale]);
-  locale = tag;
+  const typed = part("new-locale").value.trim();
+  const tag = LANGUAGES.find((each) => languageName(each).toLowerCase() === typed.toLowerCase()) ?? typed;
+  if (!/^[a-z]{2,3}([-_]\w{2,8})*$/i.test(tag)) {
+    part("locale-status").replaceChildren(gettext("Choose a language from the list, or enter its tag, such as en-GB."));
+    return part("new-locale").focus();
+  }
+  locales[tag] ??= parseExactly(JSON.stringify(locales[locale]));
   part("new-locale").value = "";
-  showFields();
+  markUnsaved(form);
+  showLocale(tag);
 }
 
 function removeLocale() {
-  if (Object.keys(locales).length === 1) return;
-  delete locales[locale];
-  locale = firstLocale();
-  showFields();
+  const [tag, fields] = [locale, locales[locale]];
+  delete locales[tag];
+  for (const key of designs.keys()) if (key.startsWith(`${tag} `)) designs.delete(key);
+  const undo = () => {
+    locales[tag] ??= fields;
+    showLocale(tag);
+  };
+  markUnsaved(form);
+  const words = interpolate(gettext("Removed: %(kind)s"), { kind: languageName(tag) ?? tag });
+  showLocale(Object.keys(locales)[0], words, button(gettext("Undo"), undo, "w-add"));
 }
 
-/** Enter in a one-line box runs its own button, rather than saving the template. */
-function onEnter(box, act) {
-  box?.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    act();
-  });
+Object.defineProperty(editor, "variables", {
+  get: () => [...(form.querySelector("notify-picker[name=variables]")?.value ?? []), ...preview.variables],
+});
+part("design").append(markup.element);
+part("languages")?.append(...LANGUAGES.map((tag) => el("option", { value: languageName(tag) })));
+for (const box of [...boxes, part("link")]) {
+  box.addEventListener("input", keepFields);
+  if (isReadOnly) box[box.localName === "select" ? "disabled" : "readOnly"] = true;
+  if (box.localName === "input") onEnter(box);
 }
-
-editor.addEventListener("input", ({ target }) => {
-  if (target.dataset.field || target === part("others")) keepFields();
-  if (target !== part("scope")) return changed();
-  channel = target.value || channel;
+part("others").addEventListener("change", keepFields);
+part("scope").addEventListener("change", () => {
+  channel = scope() || channel;
   showFields();
 });
-part("locales").addEventListener("click", ({ target }) => {
-  locale = target.value ?? locale;
-  showFields();
-  part("locales").querySelector('[aria-pressed="true"]').focus();
-});
+part("locales").addEventListener("click", ({ target }) => target.value && showLocale(target.value));
 part("channels").addEventListener("click", ({ target }) => {
   channel = target.value ?? channel;
   changed();
@@ -215,16 +192,6 @@ part("remove-locale")?.addEventListener("click", removeLocale);
 part("send-test")?.addEventListener("click", sendTest);
 onEnter(part("new-locale"), addLocale);
 onEnter(part("to"), sendTest);
-onEnter(part("recipient"), preview);
-onEnter(part("tenant"), preview);
-form.addEventListener("change", changed);
-form.addEventListener("submit", (event) => {
-  if (!(part("others").reportValidity() && part("data").reportValidity())) event.preventDefault();
-});
 
-for (const box of editor.querySelectorAll("[data-read-only] textarea")) {
-  box.readOnly = box !== part("data");
-}
-editor.querySelector('[data-read-only] [data-field="format"]')?.setAttribute("disabled", "");
-part("data").value = asJson(JSON.parse(setting("sample_data") || "null") ?? {});
+if (!hasMarkup(locales[locale]) && hasMarkup(locales[locale].overrides?.email)) part("scope").value = "email";
 showFields();
