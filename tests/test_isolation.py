@@ -189,6 +189,9 @@ def test_no_route_serves_another_app_or_a_key_without_its_scope(
 SITE_PAGES = {
     **dict.fromkeys(("login", "logout", "password_change", "password_change_done"), ({},)),
     **dict.fromkeys(("jsi18n", "language", "steer"), ({},)),
+    "authenticator": ({},),
+    # The steps of logging in, which open to anyone. tests/notify/signin covers them.
+    **dict.fromkeys(("provider", "callback", "code", "reset", "link"), ()),
     "index": ({}, {"app": "{app}"}),
     "search": ({"s": NAME}, {"s": NAME, "extended": 1}),
     "explain": ({"q": NAME}, {"notification": "{notification}", "recipient": NAME}),

@@ -5,12 +5,14 @@ see, and is never captured. An app's manager could point the account at a server
 it is used only while its settings are those that the operator approved.
 """
 
+import json
 from typing import Any
 from uuid import uuid4
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from channels import capture
@@ -59,7 +61,13 @@ def choose(account: Account | None) -> None:
 
 
 def settings_of(account: Account) -> dict[str, Any]:
-    return {"provider": account.provider, "config": account.config}
+    return {"provider": account.provider, "config": account.config, "forward": account.forward_url}
+
+
+def version_of(account: Account) -> str:
+    """A form's value for the account, so that what is approved is what the page described."""
+    settings = json.dumps([account.pk, settings_of(account)], sort_keys=True)
+    return salted_hmac("signin.mail", settings, algorithm="sha256").hexdigest()
 
 
 def obstacle(choice: MailAccount | None, address: str = "") -> str:

@@ -16,6 +16,7 @@ from unfold.admin import TabularInline
 from unfold.decorators import action
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
+from core.admin.base import as_link
 from core.admin.confirmation import confirm
 from core.models import Membership
 from notify.console.admin.installation import InstallationAdmin, OperatorOnly, audit_changes_to
@@ -41,6 +42,13 @@ class RoleInline(OperatorOnly, TabularInline):
 
     has_add_permission = has_delete_permission = has_change_permission
 
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if field:  # A table's heading is no label to a screen reader.
+            field.widget = getattr(field.widget, "widget", field.widget)
+            field.widget.attrs["aria-label"] = field.label
+        return field
+
 
 @admin.register(User)
 class UserAdmin(InstallationAdmin, auth_admin.UserAdmin):  # type: ignore[misc]
@@ -54,7 +62,7 @@ class UserAdmin(InstallationAdmin, auth_admin.UserAdmin):  # type: ignore[misc]
     readonly_fields = ["signs_in_with", "last_login"]
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2"]})]
     fieldsets = [
-        (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
+        (None, {"fields": ["username", "set_password", "first_name", "last_name", "email"]}),
         (
             _("Access"),
             {"fields": ["is_active", "is_superuser", *readonly_fields], "description": ROLES},
@@ -84,7 +92,8 @@ class UserAdmin(InstallationAdmin, auth_admin.UserAdmin):  # type: ignore[misc]
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         # Nobody locks themselves out, so an installation always keeps an operator.
         own = ["is_active", "is_superuser"] if obj == request.user else []
-        return [*self.readonly_fields, *own, *(FROM_PROVIDER if obj and obj.issuer else ())]
+        others = FROM_PROVIDER if obj and obj.issuer else ["set_password"]
+        return [*self.readonly_fields, *own, *others]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj != request.user and super().has_delete_permission(request, obj)
@@ -105,6 +114,12 @@ class UserAdmin(InstallationAdmin, auth_admin.UserAdmin):  # type: ignore[misc]
             return str(_("Operator of the installation"))
         held = user.memberships.all()
         return ", ".join(f"{each.app}: {each.get_role_display()}" for each in held) or "-"
+
+    @admin.display(description=_("Password"))
+    def set_password(self, user: User) -> str:
+        return as_link(
+            reverse("admin:auth_user_password_change", args=[user.pk]), _("Set a password")
+        )
 
     @admin.display(description=_("logs in with"))
     def signs_in_with(self, user: Any) -> str:

@@ -91,6 +91,7 @@ class MailAccountForm(forms.Form):
     account = forms.ChoiceField(
         label=_("Email account"),
         required=False,
+        error_messages={"invalid_choice": _("That account has just changed. Check it again.")},
         help_text=_(
             "Whoever can read this account's mail can take over a user, so check where it sends. "
             "If its settings change, it mails no link until you approve it here again."
@@ -100,7 +101,7 @@ class MailAccountForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.accounts = {str(each.pk): each for each in mail.candidates()}
+        self.accounts = {mail.version_of(each): each for each in mail.candidates()}
         choices = [(key, mail.describe(each)) for key, each in self.accounts.items()]
         self.fields["account"].choices = [("", _("None")), *choices]  # type: ignore[attr-defined]
 
@@ -133,7 +134,7 @@ def mail_account(request: HttpRequest) -> HttpResponse:
     choice = mail.chosen()
     form = MailAccountForm(
         request.POST if request.method == "POST" else None,
-        initial={"account": choice and choice.account_id},
+        initial={"account": choice and mail.version_of(choice.account)},
     )
     if form.is_valid():
         mail.choose(account := form.accounts.get(form.cleaned_data["account"]))

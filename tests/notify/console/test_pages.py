@@ -109,7 +109,8 @@ def test_a_new_user_can_log_in_and_no_password_is_audited(admin_client, client, 
     change = dict.fromkeys(("new_password1", "new_password2"), password + "!")
     client.post("/admin/password_change/", {"old_password": password, **change})
 
-    created, role, changed = AuditRecord.objects.order_by("pk")
+    created, role, signed_in, changed = AuditRecord.objects.order_by("pk")
+    assert (signed_in.actor, signed_in.action) == ("user:grace", "user.sign_in")
     assert (created.actor, created.action) == ("user:admin", "user.create")
     assert (role.app, role.after["role"]) == (app, "editor")
     assert (changed.actor, changed.after) == ("user:grace", {"password": "(hidden)"})
@@ -163,7 +164,7 @@ def test_an_action_is_audited(admin_client, api, send, ada, mailbox, make_templa
     send(channels=["email"])
     rows = admin_client.get(f"/admin/{path}/").context["cl"].result_list
 
-    form = {"action": action, "post": "yes", "_selected_action": rows[0].pk}
+    form = {"action": action, "post": "yes", "confirmed": "yes", "_selected_action": rows[0].pk}
     admin_client.post(f"/admin/{path}/", form)
 
     assert AuditRecord.objects.filter(actor="user:admin").exists()
