@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -18,10 +19,11 @@ from channels.suppressions.suppression_list import in_force
 from channels.vocabulary import SuppressionSource
 from core import audit
 from core.admin.access import apps_for
-from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_code
+from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_values
 from core.admin.forms import check_with
 from core.vocabulary import Channel, Role
 
+MAX_NAMED = 20
 SHOWN_ALONE = ("title", "body", "html")
 
 
@@ -88,6 +90,13 @@ class SuppressionAdmin(AppScopedAdmin):
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    def deletion_warnings(self, request: HttpRequest, rows: Sequence[Suppression]) -> list[str]:
+        words = _("%(address)s (%(reason)s) gets messages again, unless another reason stops them.")
+        return [
+            words % {"address": self.shown_address(row), "reason": row.get_reason_display()}
+            for row in rows[:MAX_NAMED]
+        ]
 
     def save_model(self, request: HttpRequest, obj: Suppression, form: Any, change: bool) -> None:
         obj.pk = actions.add_suppression(obj.app, form.given, SuppressionSource.ADMIN).pk
@@ -164,7 +173,7 @@ class CapturedMessageAdmin(ReadOnlyAdmin):
 
     @admin.display(description=_("other fields"))
     def other_fields(self, row: CapturedMessage) -> str:
-        return as_code({name: v for name, v in row.content.items() if name not in SHOWN_ALONE})
+        return as_values({name: v for name, v in row.content.items() if name not in SHOWN_ALONE})
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_operate_permission(request, obj)

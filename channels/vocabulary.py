@@ -22,6 +22,7 @@ class SuppressionReason(models.TextChoices):
 class SuppressionSource(models.TextChoices):
     SEND = "send", _("The provider's answer to a send")
     HOOK = "hook", _("A later report from the provider")
+    RETURNED_MAIL = "returned_mail", _("A mail that came back")
     LINK = "link", _("An unsubscribe link")
     IMPORT = "import", _("An import")
     API = "api", _("The API")

@@ -41,7 +41,7 @@ def receive(account: Account, request: HookRequest) -> HookAnswer:
         mail_returned.send(Account, account=account, raw=inbound.returned_mail)
     arrivals = [_arrival(account, each) for each in inbound.frames]
     recorder.count(arrivals)
-    _apply(account, inbound, arrivals)
+    _apply(account, inbound, arrivals, SuppressionSource.HOOK)
     # Last, so that a bot that is down holds up no receipt and no STOP.
     if account.forward_url and not capture.is_on(account.app):
         forward(account, arrivals)
@@ -49,8 +49,8 @@ def receive(account: Account, request: HookRequest) -> HookAnswer:
 
 
 def apply_reports(account: Account, inbound: Inbound) -> None:
-    """Apply receipts and opt-outs that came by another way than a provider's call."""
-    _apply(account, inbound, [])
+    """Apply receipts and opt-outs that were read from a mail that came back."""
+    _apply(account, inbound, [], SuppressionSource.RETURNED_MAIL)
 
 
 def note(account: Account, refused: Frame) -> None:
@@ -64,7 +64,7 @@ def _arrival(account: Account, frame: Frame) -> Arrival:
     return Arrival(account.app, account.provider, account.code, frame)
 
 
-def _apply(account: Account, inbound: Inbound, arrivals: list[Arrival]) -> None:
+def _apply(account: Account, inbound: Inbound, arrivals: list[Arrival], source: str) -> None:
     rows_due = [gets_a_row(each) for each in inbound.frames]
     if not (any(rows_due) or inbound.receipts or inbound.opt_outs):
         return
@@ -73,14 +73,16 @@ def _apply(account: Account, inbound: Inbound, arrivals: list[Arrival]) -> None:
         # A STOP that the platform repeats must not undo a START that came in between.
         is_repeat = bool(rows_due) and all(rows_due) and not new_rows
         for opt_out in () if is_repeat else inbound.opt_outs:
-            _follow(account, opt_out)
+            _follow(account, opt_out, source)
         if inbound.receipts:
-            receipts_arrived.send(Account, account=account, receipts=inbound.receipts)
+            receipts_arrived.send(
+                Account, account=account, receipts=inbound.receipts, source=source
+            )
 
 
-def _follow(account: Account, opt_out: OptOut) -> None:
+def _follow(account: Account, opt_out: OptOut, source: str) -> None:
     app, channel, address = account.app, account.channel, identifier(opt_out.address)
-    reason, source, tenant = opt_out.reason, SuppressionSource.HOOK, account.tenant
+    reason, tenant = opt_out.reason, account.tenant
     if opt_out.lifted:
         suppression_list.lift(app, channel, [address], reason, source, tenant)
     else:

@@ -1,7 +1,7 @@
 """What an erasure needs in order to find a person's rows."""
 
 from django.db import models
-from django.db.models.functions import Now
+from django.db.models.functions import MD5, Lower, Now
 
 from core.encryption import EncryptedField
 from core.models.fields import UNCHECKED
@@ -16,7 +16,11 @@ class FormerAddress(models.Model):
     address = models.TextField()
 
     class Meta:
-        indexes = [models.Index(fields=["recipient"], name="former_address_by_recipient")]
+        indexes = [
+            models.Index(fields=["recipient"], name="former_address_by_recipient"),
+            # The console's searches. Hashed, since a URL may be too long for an index.
+            models.Index(MD5(Lower("address")), name="former_address_by_text"),
+        ]
 
 
 class Erasure(models.Model):

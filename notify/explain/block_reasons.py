@@ -2,24 +2,21 @@
 
 from datetime import timedelta
 
-from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
-from channels.hosts import origin_of
-from channels.models import Account
 from channels.vocabulary import OnUnknown
+from core.locales import time_in_words
 from core.models import Notification, Recipient
 from core.vocabulary import Channel
 from notify.preferences.consents.selectors import Consents
 from notify.preferences.consents.verdict import Choice, Message
 from notify.preferences.consents.vocabulary import ConsentSource, Subject
 from notify.preferences.timing import Timing, setting, timing_of
-from outbox.accounts.allowances import daily_cap, domain_limit, warm_up_today
-from outbox.accounts.availability import default_accounts
-from outbox.models import Circuit, Entry
-from outbox.operations.suppressed import on_suppression_list
-from outbox.queue.states import WAITING, Reason, Status
-from outbox.retry.policy import is_paused, policy_of
+from outbox.models import Entry
+from outbox.operations.holds import Holds
+from outbox.operations.suppressed import describe_listing, listings_of, on_suppression_list
+from outbox.queue.states import Reason, Status
+from outbox.retry.policy import policy_of
 
 
 def block_reason_of(notification: Notification, entry: Entry) -> str:
@@ -30,10 +27,10 @@ def block_reason_of(notification: Notification, entry: Entry) -> str:
     if entry.reason == Reason.WEBHOOK_DISABLED:
         return _("Once the URL is switched on again, this can be retried.")
     if entry.reason == Reason.SUPPRESSION_LIST:
-        return _suppression(entry)
+        return _suppression(notification, entry)
     if entry.status == Status.SENT_UNCONFIRMED:
         return _unconfirmed(notification, entry)
-    return _hold(notification, entry) if entry.status in WAITING else ""
+    return Holds(notification.app).of(entry)
 
 
 def _person_of(entry: Entry) -> Recipient | None:
@@ -66,7 +63,7 @@ def _refusal(notification: Notification, entry: Entry) -> str:
     if choice.is_of_address:
         sentences.append(_("That was chosen for this address, under another id or none."))
     if choice.source != ConsentSource.UNKNOWN:
-        when = f"{choice.decided_at:%Y-%m-%d %H:%M:%S} UTC"
+        when = time_in_words(choice.decided_at)
         source = ConsentSource(choice.source).label
         sentences.append(
             _("Recorded at %(time)s. Source: %(source)s.") % {"time": when, "source": source}
@@ -134,10 +131,15 @@ def _changed_since(entry: Entry) -> str:
     return _("Their preferences for the type %(type)s have changed since.") % {"type": entry.type}
 
 
-def _suppression(entry: Entry) -> str:
-    if not on_suppression_list([entry.pk]):
-        return _("The suppression has ended since, so it can be retried.")
-    return _("Lift the suppression, or give the recipient another address, to retry it.")
+def _suppression(notification: Notification, entry: Entry) -> str:
+    listings = listings_of(notification.app, [entry]).get(entry.pk, [])
+    if on_suppression_list([entry.pk]):
+        advice = _("Lift the suppression, or give the recipient another address, to retry it.")
+    elif listings:
+        advice = _("They have another address now, so it can be retried.")
+    else:
+        advice = _("The suppression has ended since, so it can be retried.")
+    return " ".join([*map(describe_listing, listings), advice])
 
 
 def _unconfirmed(notification: Notification, entry: Entry) -> str:
@@ -146,49 +148,7 @@ def _unconfirmed(notification: Notification, entry: Entry) -> str:
         words = _("Unless a receipt comes by %(time)s, it becomes a dead letter.")
     else:
         words = _("Unless a receipt comes by %(time)s, it counts as failed and is retried.")
-    return words % {"time": f"{entry.updated_at + wait:%Y-%m-%d %H:%M:%S} UTC"}
-
-
-def _hold(notification: Notification, entry: Entry) -> str:
-    defaults = default_accounts(notification.app, entry.channel, entry.tenant)
-    account = entry.account or next(iter(defaults), None)
-    if is_paused(notification.app, entry.channel, account.pk if account else None):
-        return _("An operator has paused delivery.")
-    if account and not account.enabled:
-        return _("The account %(account)s is disabled.") % {"account": account}
-    if circuit := Circuit.objects.filter(account=account, opened_at__isnull=False).first():
-        words = _("The account %(account)s is down: %(error)s")
-        return words % {"account": account, "error": circuit.error}
-    return (_allowance(account, entry) if account else "") or _host(entry)
-
-
-def _allowance(account: Account, entry: Entry) -> str:
-    if entry.reason == Reason.DAILY_CAP and account.warm_up:
-        limit = daily_cap(account, warm_up_today(account).number)
-        words = _("The account %(account)s is warming up, with a cap of %(most)d today.")
-    elif entry.reason == Reason.DOMAIN_LIMIT and (own := domain_limit(account, entry.address)):
-        limit = own
-        words = _("The account %(account)s sends %(subject)s at most %(most)d in %(seconds)d s.")
-    else:
-        return ""
-    sentences = [words % {"account": account, **limit._asdict()}]
-    if (share := limit.share(entry.source)) < limit.most:
-        sentences.append(_("Bulk mail stops at %d, to leave room for single sends.") % share)
-    return " ".join([*sentences, _("Waiting uses no retry.")])
-
-
-def _host(entry: Entry) -> str:
-    """Workers keep what they know of a host to themselves, so its other entries tell."""
-    origin = origin_of(entry.channel, entry.address)
-    in_lane = Entry.objects.filter(app=entry.app_id, lane=entry.lane_id)
-    due = in_lane.filter(pk=entry.pk, status=Status.PENDING, lease_token=None, due_at__lte=Now())
-    if not (origin and due.exists()):
-        return ""
-    if in_lane.filter(status__in=[Status.FAILED, Status.SENT_UNCONFIRMED]).exists():
-        return _("It waits for its host, where earlier sends have failed. Waiting uses no retry.")
-    if in_lane.filter(lease_token__isnull=False).exists():
-        return _("It waits for its host, which has yet to answer earlier sends.")
-    return ""
+    return words % {"time": time_in_words(entry.updated_at + wait)}
 
 
 PERSONAL = {

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from core.locales import time_in_words
 from core.models import Notification, Recipient
 from core.vocabulary import Channel
 from inbox.models import Folder, InboxMessage
@@ -194,7 +195,7 @@ def _status_text(notification: Notification, entry: Entry) -> str:
 
 
 def _until(time: datetime) -> str:
-    return _("Waits until %(time)s.") % {"time": f"{time:%Y-%m-%d %H:%M:%S} UTC"}
+    return _("Waits until %(time)s.") % {"time": time_in_words(time)}
 
 
 def _broadcast_outcome(notification: Notification, person: Recipient) -> list[Step]:

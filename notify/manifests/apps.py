@@ -9,3 +9,4 @@ class ManifestsConfig(AppConfig):
     def ready(self) -> None:
         import_module("notify.manifests.references")
         import_module("notify.manifests.segment_references")
+        import_module("notify.manifests.uses")

@@ -1,4 +1,4 @@
-"""Finds the rules and broadcasts that name a segment, and the broadcasts that a filter names."""
+"""Checks the broadcasts that a segment's filter names."""
 
 from typing import Any
 
@@ -6,27 +6,10 @@ from django.dispatch import receiver
 
 from core.errors import Invalid
 from core.models import App
-from notify.broadcasts.models import Broadcast, Status
-from notify.events.models import Rule
-from notify.segments.models import Activity, Segment
-from notify.segments.signals import broadcasts_named, segment_deleting
-from notify.templates.usage import refuse_if_used
+from notify.broadcasts.models import Broadcast
+from notify.segments.models import Activity
+from notify.segments.signals import broadcasts_named
 from outbox.models import Entry
-
-
-@receiver(segment_deleting)
-def refuse_if_named(segment: Segment, **_: Any) -> None:
-    names_it = {"segment": segment.code}
-    rules = Rule.objects.filter(app=segment.app_id, definition__contains={"audience": names_it})
-    # One that has started has its own copy of the filter.
-    waiting = Broadcast.objects.filter(
-        app=segment.app_id, started_at=None, audience__contains=names_it
-    ).exclude(status__in=(Status.CANCELLED, Status.RECALLED))
-    users = {
-        "rules": sorted(rules.values_list("code", flat=True)),
-        "broadcasts": [str(pk) for pk in sorted(waiting.values_list("pk", flat=True))],
-    }
-    refuse_if_used(segment, users)
 
 
 @receiver(broadcasts_named)

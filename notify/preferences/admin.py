@@ -1,28 +1,26 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db import transaction
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
-from core import audit
-from core.admin.base import AppScopedAdmin, ReadOnlyAdmin, as_link
+from core.admin.base import as_link
 from core.admin.forms import check_with, show_problems
+from core.admin.usage import UsedRowsAdmin
+from core.admin.widgets import PickerField
 from core.errors import Invalid, InvalidSection
-from core.vocabulary import Channel, Origin
+from core.vocabulary import Channel
 from notify.preferences.consents import admin as consents_admin  # noqa: F401
-from notify.preferences.consents.vocabulary import ConsentSource
-from notify.preferences.models import NotificationType, Topic, TopicKind, TopicMember
+from notify.preferences.models import NotificationType, Topic, TopicKind
 from notify.preferences.topics import (
-    MAX_SUBSCRIBERS_A_CALL,
     TopicIn,
     check_topic,
     check_welcome,
-    leave,
 )
 from notify.preferences.types import TypeIn
 
@@ -53,6 +51,15 @@ class TypeForm(forms.ModelForm):
 
 
 class TopicForm(forms.ModelForm):
+    welcome_workflow = PickerField("workflows", label=_("Welcome workflow"), required=False)
+
+    class Meta:
+        help_texts = {
+            "kind": _("Broadcasts reach a list. Single sends reach watchers."),
+            "public": _("People can join it on their preferences page."),
+            "signup": _("Anyone may ask to join, and confirms by email."),
+        }
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if "kind" in self.fields:
@@ -75,7 +82,7 @@ class TopicForm(forms.ModelForm):
         return self.cleaned_data
 
 
-class CodedAdmin(AppScopedAdmin):
+class CodedAdmin(UsedRowsAdmin):
     readonly_once_saved = ["code"]
     list_select_related = ["app"]
     search_fields = ["code", "name"]
@@ -85,19 +92,27 @@ class CodedAdmin(AppScopedAdmin):
 @admin.register(NotificationType)
 class TypeAdmin(CodedAdmin):
     form = TypeForm
-    fields = ["app", "code", "name", "section", "channels", "optional_channels", "mandatory"]
+    fields = ["app", "name", "code", "section", "channels", "optional_channels", "mandatory"]
     list_display = ["code", "name", "app", "section", "ways", "mandatory"]
 
     @admin.display(description=_("channels"))
     def ways(self, kind: NotificationType) -> str:
         return ", ".join(str(Channel(channel).label) for channel in kind.channels or ()) or "-"
 
+    def deletion_warnings(self, request: HttpRequest, rows: Sequence[Any]) -> list[str]:
+        return [
+            gettext(
+                "A later send of a deleted type makes it anew with no settings, or is refused if "
+                "the app has strict types. Its notifications and people's choices stay."
+            )
+        ]
+
 
 class TopicAdmin(CodedAdmin):
     """`notify.signups.admin` adds the sign-up form and the chart, and registers it."""
 
     form = TopicForm
-    fields = ["app", "code", "name", "kind", "public", "signup", "welcome_workflow"]
+    fields = ["app", "name", "code", "kind", "public", "signup", "welcome_workflow"]
     list_display = ["code", "name", "app", "kind", "public", "signup", "subscribers"]
     list_filter = ["kind"]
     ordering = ["app_id", "code"]  # The one order that has an index.
@@ -108,27 +123,16 @@ class TopicAdmin(CodedAdmin):
         url = reverse("admin:preferences_topicmember_changelist", query={"topic": topic.pk})
         return as_link(url, _("Show"))
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, ...]:
-        # Django would list each of a million subscribers.
-        names = [_("%(topic)s, with its subscribers") % {"topic": topic} for topic in objs]
-        return names, {self.opts.verbose_name_plural: len(objs)}, set(), []
+    def describe_deleted(self, row: Topic) -> str:
+        words = gettext("%(topic)s, with its subscribers: %(count)s")
+        return words % {"topic": row, "count": f"{row.members.count():,}"}
 
-
-@admin.register(TopicMember)
-class SubscriberAdmin(ReadOnlyAdmin):
-    app_path = "topic__app"
-    list_display = ["recipient", "topic", "origin", "created_at"]
-    list_filter = ["origin"]
-    list_select_related = ["recipient", "topic"]
-    sortable_by = ()
-    actions = ["unsubscribe"]
-
-    @admin.action(description=_("Unsubscribe, at their request"), permissions=["operate"])
-    def unsubscribe(self, request: HttpRequest, members: QuerySet[TopicMember]) -> None:
-        for topic in Topic.objects.filter(pk__in=members.values("topic")):
-            people = members.filter(topic=topic).values_list("recipient", flat=True)
-            count = 0
-            while leavers := [(topic, pk) for pk in people[:MAX_SUBSCRIBERS_A_CALL]]:
-                with transaction.atomic():
-                    count += leave(topic.app, leavers, ConsentSource.OPERATOR, Origin.OPERATOR)
-            audit.record(topic.app, "topic.unsubscribe", topic, after={"count": count})
+    def deletion_warnings(self, request: HttpRequest, rows: Sequence[Topic]) -> list[str]:
+        form = gettext("The sign-up page and forms of %s stop working.")
+        welcome = gettext(
+            "The welcome messages that still wait for subscribers of %s are cancelled."
+        )
+        return [
+            *(form % topic for topic in rows if topic.signup),
+            *(welcome % topic for topic in rows if topic.welcome_workflow),
+        ]

@@ -153,6 +153,9 @@ class TopicMember(models.Model):
             models.UniqueConstraint(fields=["topic", "recipient"], name="one_member_per_topic")
         ]
 
+    def __str__(self) -> str:
+        return f"{self.recipient} · {self.topic}"
+
 
 class TopicGrowth(models.Model):
     """How many joined and left a list in one statement. Only appended, so writers never wait."""

@@ -22,13 +22,13 @@ WITH written AS (
 SELECT count(*) FROM written WHERE is_new;
 
 -- name: remove_members
--- The app's doing, which is no opt-out: the history shows the yes as taken back.
+-- The app's or an operator's doing, which is no opt-out: the history shows the yes as taken back.
 WITH removed AS (
     DELETE FROM preferences_topicmember WHERE id = ANY(%(ids)s::bigint[])
     RETURNING topic_id, recipient_id
 ), history AS (
     INSERT INTO preferences_consent (app_id, recipient_id, subject, code, source, origin)
-    SELECT topic.app_id, recipient_id, 'topic', topic.code, 'api', 'api'
+    SELECT topic.app_id, recipient_id, 'topic', topic.code, %(source)s, %(origin)s
       FROM removed JOIN preferences_topic AS topic ON topic.id = topic_id
 ), growth AS (
     INSERT INTO preferences_topicgrowth (topic_id, gone)

@@ -205,6 +205,15 @@ def replace_subscribers(
     return changed
 
 
+@retry_deadlocks
+@transaction.atomic
+def add_for_operator(topic: Topic, person: Recipient) -> Added:
+    """The operator's word is not the person's yes, so someone who left stays out."""
+    wanted = [(topic, pk) for pk in lock_recipients(topic.app_id, [person.external_id])]
+    source = "" if topic.is_watchers else ConsentSource.OPERATOR
+    return add_members(topic.app, wanted, source, Origin.OPERATOR)
+
+
 def replace_topics(
     app: App, codes_by_recipient: Mapping[int, Collection[str]], origin: str
 ) -> None:
@@ -222,6 +231,19 @@ def replace_topics(
     if unwanted:
         _remove(members.filter(pk__in=unwanted))
     add_members(app, [(topic, pk) for (_, pk), topic in wanted.items()], ConsentSource.API, origin)
+
+
+@retry_deadlocks
+@transaction.atomic
+def remove_for_operator(topic: Topic, keys: Collection[int], *, at_their_request: bool) -> int:
+    """Only at their request is it a refusal, which keeps them out from then on."""
+    if at_their_request:
+        leavers = [(topic, pk) for pk in keys]
+        return leave(topic.app, leavers, ConsentSource.OPERATOR, Origin.OPERATOR)
+    members = topic.members.filter(recipient__in=keys)
+    if topic.is_watchers:
+        return members.delete()[0]
+    return _remove(members, ConsentSource.OPERATOR, Origin.OPERATOR)
 
 
 def add_members(app: App, wanted: Sequence[Membership], source: str, origin: str) -> Added:
@@ -273,9 +295,13 @@ def _add(wanted: Collection[Membership], origin: str, history_source: str = "") 
     return int(added)
 
 
-def _remove(members: QuerySet[TopicMember]) -> int:
+def _remove(
+    members: QuerySet[TopicMember], source: str = ConsentSource.API, origin: str = Origin.API
+) -> int:
     ids = as_array(members.values_list("pk", flat=True))
-    return _announce(queries.rows("remove_members", ids=ids))
+    return _announce(
+        queries.rows("remove_members", ids=ids, source=str(source), origin=str(origin))
+    )
 
 
 def _announce(removed: Sequence[Any]) -> int:

@@ -8,6 +8,7 @@ from core.db.lookups import find
 from core.db.pagination import Page, PageQuery, paginate
 from core.models import Recipient
 from core.schemas import Code, Input, Output, parse
+from core.usage import delete_unused
 from core.vocabulary import Scope
 from notify.preferences import topics, types
 from notify.preferences.choices import (
@@ -82,8 +83,11 @@ class TypeDetail(ApiView):
 
     @operation(Scope.MANAGE)
     def delete(self, code: str) -> None:
-        """Notifications of this type, and people's preferences for it, stay."""
-        self.find(code).delete()
+        """Notifications of this type, and people's preferences for it, stay.
+
+        A 409 names the rules, templates, workflows and unfinished broadcasts that use it.
+        """
+        delete_unused(self.find(code))
 
 
 def _unaudited_if_watchers(kind: str) -> None:
@@ -128,8 +132,11 @@ class TopicDetail(TopicView):
 
     @operation(Scope.MANAGE)
     def delete(self, code: str) -> None:
-        """Delete the topic and its subscribers. Those who left stay out if it is made again."""
-        self.find(code).delete()
+        """Delete the topic and its subscribers. Those who left stay out if it is made again.
+
+        A 409 names the rules, segments and unfinished broadcasts that use it.
+        """
+        delete_unused(self.find(code))
 
 
 class TopicPath(Input):

@@ -1,13 +1,19 @@
 from typing import Any
 
 from django.http import HttpRequest, StreamingHttpResponse
+from pydantic import Field
 
 from core.api.views import operation
-from core.schemas import JsonObject
+from core.schemas import JsonObject, Output
 from core.vocabulary import Scope
 from notify.privacy.erasure import erase
 from notify.privacy.export import export
-from notify.privacy.tenants.erasure import delete_tenant, erase_tenant
+from notify.privacy.tenants.erasure import (
+    delete_tenant,
+    erase_tenant,
+    unfinished_broadcasts,
+    workflows_running,
+)
 from notify.recipients.views import PersonView, RecipientBatchView, RecipientDetail
 from notify.tenants.actions import find_tenant
 from notify.tenants.views import TenantDetail
@@ -20,16 +26,28 @@ class ErasableRecipient(RecipientDetail):
         erase(self.app, self.find(id))
 
 
+class TenantDeleted(Output):
+    stopped_broadcasts: list[str] = Field(description="The ids of those that were unfinished.")
+    stopped_workflows: list[str] = Field(description="The codes of those that had open runs.")
+
+
 class ErasableTenant(TenantDetail):
-    @operation(Scope.MANAGE)
-    def delete(self, id: str) -> None:
+    @operation(Scope.MANAGE, other_replies={204: type(None)})
+    def delete(self, id: str) -> TenantDeleted | None:
         """Stop what waits in the tenant, and erase its messages, choices and accounts.
 
         A large one is finished in the background. Until then, using its id is a conflict.
+        The answer is 204 unless it stopped broadcasts or workflows. A 409 names the rules that
+        would make the tenant again.
         """
         tenant = find_tenant(self.app, id)
+        jobs = [str(job.pk) for job in unfinished_broadcasts(tenant)]
+        codes = workflows_running(tenant)
         delete_tenant(self.app, tenant)
         erase_tenant(tenant)
+        if jobs or codes:
+            return TenantDeleted(stopped_broadcasts=jobs, stopped_workflows=codes)
+        return None
 
 
 class RecipientExport(PersonView):

@@ -2,16 +2,17 @@ from functools import partial
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Lower
+from django.contrib.postgres.fields import ArrayField
+from django.db.models import BigIntegerField, Func, IntegerField, QuerySet, Value
+from django.db.models.functions import Cast
 from django.http import HttpRequest
-from django.urls import URLPattern, reverse
+from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
 
 from core import audit
-from core.admin.access import app_ids_for
-from core.admin.base import AppScopedAdmin, as_link
+from core.admin.base import AppScopedAdmin, as_link, as_values
+from core.admin.preferences import describe_preferences
 from core.models import Address, Recipient
 from core.vocabulary import Origin
 from notify.preferences.consents.actions import Decision, copy_to_addresses, record
@@ -19,11 +20,11 @@ from notify.preferences.consents.vocabulary import ConsentSource
 from notify.recipients.actions import save_recipients
 from notify.recipients.addresses import add_addresses
 from notify.recipients.forms import AddressForm, RecipientForm
+from notify.recipients.list_search import HELP, keys_found
 from notify.recipients.schemas import MAX_ADDRESSES
+from notify.recipients.selectors import preferences_of
 from notify.recipients.webhook_page import webhook_page
 from notify.recipients.webhooks import webhooks_of
-
-SUMMARY = ["topics", "consents", "webhooks", "history"]
 
 
 class AddressInline(TabularInline):
@@ -40,11 +41,11 @@ class AddressInline(TabularInline):
 
 
 class RecipientAdmin(AppScopedAdmin):
-    """`notify.privacy` adds erasure, and registers it."""
+    """`notify.privacy` adds erasure. `notify.console` adds their history, and registers it."""
 
     form = RecipientForm
     readonly_once_saved = ["external_id"]
-    readonly_fields = SUMMARY
+    readonly_fields = ["webhooks"]
     inlines = [AddressInline]
     list_display = ["external_id", "name", "email", "phone", "app", "active", "created_at"]
     list_filter = ["active"]
@@ -52,12 +53,7 @@ class RecipientAdmin(AppScopedAdmin):
     ordering = ["-id"]
     sortable_by = ()
     search_fields = ["external_id"]
-    search_help_text = _("A whole id, email address or phone number")
-    fieldsets = [
-        (None, {"fields": ["app", "external_id", "name", "email", "phone", "active", *SUMMARY]}),
-        (_("Profile"), {"fields": ["avatar_url", ("locale", "timezone"), ("country", "region")]}),
-        (_("Attributes and preferences"), {"fields": ["attributes", "preferences"]}),
-    ]
+    search_help_text = HELP
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Recipient]:
         return super().get_queryset(request).filter(erased_at=None)
@@ -65,45 +61,48 @@ class RecipientAdmin(AppScopedAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Recipient], search_term: str
     ) -> tuple[QuerySet[Recipient], bool]:
-        """Whole values only: each has an index, and there may be millions of rows."""
-        if not (term := search_term.strip()):
+        if not search_term.strip():
             return queryset, False
-        by_id = Q(app__in=app_ids_for(request), external_id=term)
-        by_email = Q(lowered=term.lower()) & ~Q(email="")
-        return queryset.alias(lowered=Lower("email")).filter(
-            by_id | by_email | Q(phone=term)
-        ), False
+        keys = keys_found(request, queryset, search_term)
+        place = Func(
+            Cast(Value(keys), ArrayField(BigIntegerField())),
+            "pk",
+            function="array_position",
+            output_field=IntegerField(),
+        )
+        return queryset.filter(pk__in=keys).order_by(place if keys else "pk"), False
 
-    @admin.display(description=_("topics"))
-    def topics(self, recipient: Recipient) -> str:
-        if recipient.pk is None:
-            return "-"
-        lists = recipient.topic_memberships.filter(topic__kind="list")
-        return ", ".join(lists.values_list("topic__code", flat=True)) or "-"
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        settings = ["attributes", "preferences"]
+        if obj and not self.has_change_permission(request, obj):
+            settings = ["shown_attributes", "shown_preferences"]
+        contact = ["app", "external_id", "name", ("email", "phone"), "active"]
+        return [
+            (None, {"fields": [*contact, *(["webhooks"] if obj and webhooks_of(obj) else [])]}),
+            (
+                _("Profile"),
+                {"fields": ["avatar_url", ("locale", "timezone"), ("country", "region")]},
+            ),
+            (_("Attributes and preferences"), {"fields": settings}),
+        ]
 
-    @admin.display(description=_("consents"))
-    def consents(self, recipient: Recipient) -> str:
-        url = reverse("admin:preferences_consent_changelist", query={"person": recipient.pk})
-        return as_link(url, _("What they said yes or no to, and when")) if recipient.pk else "-"
+    @admin.display(description=_("attributes"))
+    def shown_attributes(self, recipient: Recipient) -> str:
+        return as_values(recipient.attributes)
+
+    @admin.display(description=_("preferences"))
+    def shown_preferences(self, recipient: Recipient) -> str:
+        return describe_preferences(preferences_of([recipient])[recipient.pk])
 
     @admin.display(description=_("webhooks"))
     def webhooks(self, recipient: Recipient) -> str:
-        if not (recipient.pk and (urls := webhooks_of(recipient)).exists()):
-            return "-"
-        is_off = urls.exclude(disabled_at=None).exists()
+        is_off = webhooks_of(recipient).exclude(disabled_at=None).exists()
         text = _("A URL is switched off") if is_off else _("Their secrets and state")
         return as_link(self.url_of("webhooks", recipient.pk), text)
 
     def get_urls(self) -> list[URLPattern]:
         page = self.route("<int:pk>/webhooks/", partial(webhook_page, self), "webhooks")
         return [page, *super().get_urls()]
-
-    @admin.display(description=_("What happened"))
-    def history(self, recipient: Recipient) -> str:
-        url = reverse("admin:explain", query={"q": recipient.external_id})
-        return (
-            as_link(url, _("Their notifications, and what became of each")) if recipient.pk else "-"
-        )
 
     def save_model(self, request: HttpRequest, obj: Recipient, form: Any, change: bool) -> None:
         form.change.id = obj.external_id

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from core.admin.forms import check_with, show_problems
+from core.admin.preferences import PreferencesField
 from core.errors import Invalid
 from core.models.recipient import TEXT_FIELDS
 from core.preferences import Preferences
@@ -23,6 +24,8 @@ from notify.recipients.selectors import preferences_of
 
 
 class RecipientForm(forms.ModelForm):
+    preferences = PreferencesField(label=_("Preferences"), required=False)
+
     change: RecipientChange
     answers: Answers
 

@@ -75,6 +75,8 @@ def search(people: QuerySet[Recipient], text: str, limit: int) -> list[Recipient
     words = sorted(text.split(), key=len, reverse=True)[:MAX_SEARCH_WORDS]
     with time_limit(SEARCH_SECONDS):
         exact = list(people.alias(lowered=Lower("email")).filter(whole)[:limit])
+        if exact and ("@" in text or text.startswith("+")):  # A whole address means that one.
+            return exact
         others = people.filter(*map(_holds, words)).exclude(pk__in=[each.pk for each in exact])
         partial = list(others[: limit - len(exact)])
     return exact + sorted(partial, key=lambda each: (each.name or each.external_id).casefold())

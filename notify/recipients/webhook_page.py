@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from core.admin.access import require_role
 from core.admin.base import AppScopedAdmin, errors_as_messages
+from core.admin.confirmation import confirm
 from core.db.lookups import find
 from core.models import Recipient
 from core.vocabulary import Role
@@ -19,7 +20,8 @@ def webhook_page(admin: AppScopedAdmin, request: HttpRequest, pk: int) -> HttpRe
         raise Http404
     if request.method == "POST":
         with errors_as_messages(request):
-            _act(request, person)
+            if page := _act(request, person):
+                return page
         return redirect(request.path)
     is_manager = admin.has_role(request, Role.MANAGER, person)
     urls = webhooks.webhooks_of(person)
@@ -32,7 +34,7 @@ def webhook_page(admin: AppScopedAdmin, request: HttpRequest, pk: int) -> HttpRe
     return TemplateResponse(request, "admin/recipients/webhooks.html", context)
 
 
-def _act(request: HttpRequest, person: Recipient) -> None:
+def _act(request: HttpRequest, person: Recipient) -> HttpResponse | None:
     verb, pk = request.POST.get("verb"), request.POST.get("url", "")
     if verb not in ("enable", "rotate", "replace") or not pk.isdecimal():
         raise Http404
@@ -40,10 +42,17 @@ def _act(request: HttpRequest, person: Recipient) -> None:
     if verb == "enable":
         webhooks.enable(person, address)
         messages.success(request, _("It is switched on."))
-        return
+        return None
     require_role(request, person.app_id, Role.MANAGER)
+    effect = _("The old secret signs too for a day. The receiver must have the new one by then.")
+    if verb == "replace":
+        effect = _("The old secret ends now. The receiver refuses all until it has the new one.")
+    question, button = _("Make a new secret?"), _("Make a new secret")
+    if page := confirm(request, question, button=button, touches=[address, effect]):
+        return page
     rotation = webhooks.WebhookRotation.model_construct(address=address)
     if verb == "replace":
         rotation.grace_seconds = 0
     webhooks.rotate_secret(person, rotation)
     messages.success(request, _("It has a new secret."))
+    return None

@@ -8,11 +8,12 @@ from core.db.lookups import find_setting
 from core.errors import Conflict, Invalid
 from core.models import App
 from core.schemas import parse
+from core.usage import check_unused
 from notify.segments.filters import Filter
 from notify.segments.models import Segment
 from notify.segments.schemas import SegmentChange, SegmentIn
 from notify.segments.selectors import current_filter
-from notify.segments.signals import broadcasts_named, segment_deleting
+from notify.segments.signals import broadcasts_named
 
 MAX_SEGMENTS_PER_APP = 1000
 
@@ -49,10 +50,6 @@ def delete_segment(segment: Segment) -> None:
     segment.app.bump_revision()  # Waits for a rule that is being saved.
     check_unused(segment)
     segment.delete()
-
-
-def check_unused(segment: Segment) -> None:
-    segment_deleting.send(Segment, segment=segment)
 
 
 def check_audience(app: App, segment: str | None, wanted: Filter | None) -> None:

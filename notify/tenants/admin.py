@@ -10,8 +10,10 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from core.admin.apps import BRAND_FIELDS, BrandForm
-from core.admin.base import AppScopedAdmin, as_link
+from core.admin.base import as_link, as_values
 from core.admin.forms import check_with
+from core.admin.preferences import PreferencesField, describe_preferences
+from core.admin.usage import UsedRowsAdmin
 from core.errors import NotifyError
 from core.models import Tenant
 from notify.tenants.actions import save_tenant
@@ -20,11 +22,14 @@ from notify.tenants.schemas import TenantIn
 
 
 class TenantForm(BrandForm):
+    default_preferences = PreferencesField(
+        label=_("Default preferences"),
+        help_text=_("What holds for a recipient who has not chosen otherwise."),
+        required=False,
+    )
+
     class Meta:
-        help_texts = {
-            "default_preferences": _("What holds for a recipient who has not chosen otherwise."),
-            "attributes": _("Templates read them as tenant.attributes."),
-        }
+        help_texts = {"attributes": _("Templates read them as tenant.attributes.")}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -52,7 +57,7 @@ class TenantForm(BrandForm):
             self.add_error("external_id", error.message)
 
 
-class TenantAdmin(AppScopedAdmin):
+class TenantAdmin(UsedRowsAdmin):
     form = TenantForm
     list_display = ["external_id", "name", "app", "created_at"]
     list_select_related = ["app"]
@@ -66,10 +71,12 @@ class TenantAdmin(AppScopedAdmin):
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         may_change = obj is None or self.has_change_permission(request, obj)
         links = ["notifications"] if obj else []
+        settings = ["default_preferences", "attributes"]
+        shown = ["shown_preferences", "shown_attributes"]
         return [
             (None, {"fields": ["app", "external_id", "name", *links]}),
-            (_("Brand"), {"fields": list(BRAND_FIELDS) if may_change else ["brand"]}),
-            (_("Settings"), {"fields": ["default_preferences", "attributes"]}),
+            (_("Brand"), {"fields": list(BRAND_FIELDS) if may_change else ["shown_brand"]}),
+            (_("Settings"), {"fields": settings if may_change else shown}),
         ]
 
     def save_model(self, request: HttpRequest, obj: Tenant, form: Any, change: bool) -> None:
@@ -80,3 +87,15 @@ class TenantAdmin(AppScopedAdmin):
         query = {"app": tenant.app_id, "tenant": tenant.external_id}
         url = reverse("admin:core_notification_changelist", query=query)
         return as_link(url, _("All that was sent in this tenant"))
+
+    @admin.display(description=_("brand"))
+    def shown_brand(self, tenant: Tenant) -> str:
+        return as_values(tenant.brand)
+
+    @admin.display(description=_("default preferences"))
+    def shown_preferences(self, tenant: Tenant) -> str:
+        return describe_preferences(tenant.default_preferences)
+
+    @admin.display(description=_("attributes"))
+    def shown_attributes(self, tenant: Tenant) -> str:
+        return as_values(tenant.attributes)

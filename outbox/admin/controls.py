@@ -1,9 +1,10 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.contrib.postgres.fields import ArrayField
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -11,10 +12,13 @@ from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from core.admin.base import AppScopedAdmin
+from core.admin.confirmation import confirm
 from core.vocabulary import OUTSIDE_CHANNELS, Role
 from outbox.api.schemas import PauseScope
 from outbox.models import Pause, RetryPolicy
 from outbox.operations.controls import resume
+from outbox.queue.states import WAITING
+from outbox.stats.counts import all_time
 
 
 class PauseForm(forms.ModelForm):
@@ -40,6 +44,14 @@ class PauseForm(forms.ModelForm):
         return data
 
 
+def _waiting(pause: Pause) -> int:
+    """An entry may have no account until it is claimed, so an account's whole channel counts."""
+    tallies = all_time().filter(app=pause.app_id, status__in=WAITING)
+    if channel := pause.account.channel if pause.account else pause.channel:
+        tallies = tallies.filter(channel=channel)
+    return int(tallies.aggregate(count=Sum("entries", default=0))["count"])
+
+
 @admin.register(Pause)
 class PauseAdmin(AppScopedAdmin):
     form = PauseForm
@@ -63,9 +75,28 @@ class PauseAdmin(AppScopedAdmin):
         return pause.get_channel_display() or gettext("Everything")
 
     @action(description=_("Resume"), permissions=["operate"])
-    def resume_delivery(self, request: HttpRequest, queryset: QuerySet[Pause]) -> None:
+    def resume_delivery(self, request: HttpRequest, queryset: QuerySet[Pause]) -> Any:
+        pauses = list(queryset)
+        if page := confirm(
+            request,
+            _("Resume delivery?"),
+            button=_("Resume"),
+            touches=self.deletion_warnings(request, pauses),
+            note=_("What has been sent cannot be taken back."),
+            is_dangerous=False,
+        ):
+            return page
         self.delete_queryset(request, queryset)
-        self.message_user(request, _("Resumed."))
+        names = "; ".join(f"{self.holds(pause)} ({pause.app})" for pause in pauses)
+        self.message_user(request, _("Resumed: %s.") % names)
+        return None
+
+    def deletion_warnings(self, request: HttpRequest, rows: Sequence[Pause]) -> list[str]:
+        words = gettext("%(what)s (%(app)s): up to %(count)s waiting entries go out.")
+        return [
+            words % {"what": self.holds(pause), "app": pause.app, "count": f"{_waiting(pause):,}"}
+            for pause in rows
+        ]
 
     def delete_model(self, request: HttpRequest, obj: Pause) -> None:
         account = obj.account.code if obj.account else None
@@ -101,3 +132,6 @@ class RetryPolicyAdmin(AppScopedAdmin):
             },
         ),
     ]
+
+    def deletion_warnings(self, request: HttpRequest, rows: Sequence[RetryPolicy]) -> list[str]:
+        return [gettext("%s goes back to the default policy.") % policy.app for policy in rows]

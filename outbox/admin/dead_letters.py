@@ -20,7 +20,7 @@ from core.schemas import parse
 from core.vocabulary import Channel
 from outbox.admin.entries import reason_in_words
 from outbox.admin.entry_list import chosen_apps, filters_in
-from outbox.admin.repairs import run_repair
+from outbox.admin.repairs import MAY_DOUBLE, run_repair
 from outbox.api.schemas import MAX_EXPORT_ROWS, ExportQuery, Selection
 from outbox.models import DeadLetter
 from outbox.operations.export import export_dead
@@ -56,7 +56,6 @@ class DeadLetterAdmin(ReadOnlyAdmin):
                 "channel": Channel(group["channel"]).label,
                 "reason": reason_in_words(group["reason"]),
                 "error": group["error_class"],
-                "may_double": group["reason"] == Reason.UNCONFIRMED,
                 "may_repair": group["app"] in app_ids_for(request, self.write_role),
             }
             for group in counted.order_by("-count", "error_class")[:MAX_GROUPS]
@@ -71,7 +70,12 @@ class DeadLetterAdmin(ReadOnlyAdmin):
             raise Http404
         with errors_as_messages(request):
             group = parse(Selection, {"filter": filters_in(request.GET)})
-            run_repair(request, repair, [(app, group)])
+            cause = [reason_in_words(request.GET.get("reason")), request.GET.get("error_class")]
+            notes: list[Any] = [each for each in cause if each]
+            if repair is RETRY_DEAD and request.GET.get("reason") == Reason.UNCONFIRMED:
+                notes.append(MAY_DOUBLE)
+            if page := run_repair(request, repair, [(app, group)], notes):
+                return page
         return redirect(self.url_of("changelist"))
 
     def export_view(self, request: HttpRequest) -> HttpResponseBase:

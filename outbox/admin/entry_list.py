@@ -23,8 +23,11 @@ from core.validation.plain_data import check_plain_data
 from core.vocabulary import OUTSIDE_CHANNELS, Role
 from outbox.models import Entry
 from outbox.operations import selectors
+from outbox.operations.addresses import as_stored, entries_to, holders_of
 from outbox.operations.filters import EntryFilter, Matching, reading
+from outbox.operations.holds import Holds
 from outbox.operations.presenters import present
+from outbox.operations.suppressed import listings_of
 from outbox.queue.states import Reason, Status
 from outbox.vocabulary import Kind
 
@@ -101,7 +104,10 @@ class EntryList(ChangeList):
         self.matching = matching = Matching(chosen_apps(request), wanted)
         rows: QuerySet[Entry] = super().get_queryset(request, exclude_parameters)
         if term := self.query.strip():
-            matching.narrow(_named_by(term, matching))
+            found = Q(pk__in=[])
+            with errors_as_messages(request), reading():
+                found = _found_by(term, matching)
+            matching.narrow(found)
         order = (f"-{key}" for key in selectors.order_of(matching))
         return rows.filter(matching.condition).order_by(*order)
 
@@ -131,9 +137,24 @@ class EntryList(ChangeList):
         page = selectors.newest(self.matching, self.queryset, end, skip=end - self.list_per_page)
         for app in self.matching.apps:
             if own := [entry for entry in page if entry.app_id == app.pk]:
+                holds, listings = Holds(app), listings_of(app, own)
                 for entry, shown in zip(own, present(app, own), strict=True):
-                    entry.app, entry.shown = app, shown  # type: ignore[attr-defined]
+                    entry.app = app
+                    vars(entry).update(
+                        shown=shown, hold=holds.of(entry), listings=listings.get(entry.pk, [])
+                    )
         return page
+
+
+def _found_by(term: str, matching: Matching) -> Q:
+    named, address = _named_by(term, matching), as_stored(term)
+    app_ids = [app.pk for app in matching.apps]
+    sent = entries_to(app_ids, address, holders_of(app_ids, address)).filter(matching.condition)
+    if not (ids := list(sent.values_list("pk", flat=True)[:MAX_COUNTED_ROWS])):
+        return named
+    # Keys alone: beside an OR, the planner would look for them from the table's end.
+    others = Entry.objects.filter(named, matching.condition).order_by("-created_at")
+    return Q(pk__in=[*ids, *others.values_list("pk", flat=True)[:MAX_COUNTED_ROWS]])
 
 
 def _named_by(term: str, matching: Matching) -> Q:

@@ -15,6 +15,7 @@ class UnmatchedReceipt(models.Model):
     address_digest = models.BinaryField()  # Enough to match, and nothing to erase.
     error = models.TextField()
     soft_bounce = models.BooleanField(db_default=False)
+    source = models.TextField(db_default="hook")  # Of the suppression that it may lead to.
     url = models.TextField(db_default="")
     at = models.DateTimeField()
     arrived_at = models.DateTimeField(db_default=Now())

@@ -1,13 +1,18 @@
-"""Finds the entries whose retry the suppression list would stop."""
+"""Finds the entries whose retry the suppression list would stop, and the rows that stop them."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from channels.suppressions.suppression_list import suppressed
-from core.models import Address, Recipient
+from django.utils.translation import gettext as _
+
+from channels.models import Suppression
+from channels.suppressions.suppression_list import digest, in_force, suppressed
+from core.locales import time_in_words
+from core.models import Address, App, Recipient
 from core.revision import current_apps
 from outbox.models import Entry
 from outbox.queue.current_addresses import AddressedEntry, changed_addresses
+from outbox.queue.states import Reason
 from outbox.vocabulary import Kind
 
 
@@ -27,7 +32,7 @@ def on_suppression_list(entry_ids: Collection[int]) -> set[int]:
     for entry, (app_id, tenant, mandatory) in found.items():
         to = successors.get(entry.id, entry.address)
         groups[app_id, tenant, entry.channel, bool(mandatory)][entry.id] = to
-    apps = current_apps(app_id for app_id, *_ in groups)
+    apps = current_apps(group[0] for group in groups)
     stopped: set[int] = set()
     for (app_id, tenant, channel, mandatory), addresses in groups.items():
         listed = suppressed(
@@ -35,3 +40,25 @@ def on_suppression_list(entry_ids: Collection[int]) -> set[int]:
         )
         stopped.update(entry_id for entry_id, to in addresses.items() if to in listed)
     return stopped
+
+
+def listings_of(app: App, entries: Iterable[Entry]) -> dict[int, list[Suppression]]:
+    """By entry that the list stopped, the rows that its address has there now. One query."""
+    wanted = defaultdict(list)
+    for entry in entries:
+        if entry.reason == Reason.SUPPRESSION_LIST and entry.address:
+            for tenant in {"", entry.tenant}:
+                wanted[digest(app, entry.channel, entry.address, tenant)].append(entry.pk)
+    found = defaultdict(list)
+    for row in in_force().filter(digest__in=list(wanted)).order_by("pk"):
+        for entry_id in wanted[bytes(row.digest)]:
+            found[entry_id].append(row)
+    return dict(found)
+
+
+def describe_listing(row: Suppression) -> str:
+    names = {"reason": row.get_reason_display(), "since": time_in_words(row.created_at)}
+    if row.expires_at:
+        names["until"] = time_in_words(row.expires_at)
+        return _("%(reason)s, from %(since)s until %(until)s.") % names
+    return _("%(reason)s, since %(since)s.") % names

@@ -46,9 +46,14 @@ queries = Queries(__file__)
 
 @receiver(receipts_arrived)
 @transaction.atomic
-def apply_receipts(account: Account, receipts: Sequence[Receipt], **signal: Any) -> None:
+def apply_receipts(
+    account: Account,
+    receipts: Sequence[Receipt],
+    source: str = SuppressionSource.HOOK,
+    **signal: Any,
+) -> None:
     app, now = current_apps([account.app_id])[account.app_id], database_now()
-    rows = [_as_row(app, account, receipt, now) for receipt in receipts]
+    rows = [_as_row(app, account, receipt, source, now) for receipt in receipts]
     identified = [receipt for receipt in rows if receipt.key or receipt.message_id]
     UnmatchedReceipt.objects.bulk_create(_apply(app, account.pk, identified), BATCH)
 
@@ -93,7 +98,7 @@ def _apply(
     free = Entry.objects.filter(pk__in=[pk for pk in matches if pk], lease_token=None)
     entries = free.select_for_update(skip_locked=True).defer("values", "destination").in_bulk()
     before = {pk: _written(entry) for pk, entry in entries.items()}
-    waiting, soft, first_links = [], set(), dict[int, str]()
+    waiting, soft, first_links = [], dict[int, str](), dict[int, str]()
     for receipt, entry_id in zip(receipts, matches, strict=True):
         if entry_id is None or (entry := entries.get(entry_id)) is None:
             waiting.append(receipt)
@@ -104,7 +109,7 @@ def _apply(
                 first_links.setdefault(entry.pk, receipt.url)
             entry.channel_msg_id = entry.channel_msg_id or receipt.message_id
             if receipt.soft_bounce:
-                soft.add(entry.pk)
+                soft[entry.pk] = receipt.source
     if changed := [entry for pk, entry in entries.items() if _written(entry) != before[pk]]:
         rows = as_json([_written(entry) for entry in changed])
         queries.execute("store_receipts", rows=rows, ids=[entry.pk for entry in changed])
@@ -115,11 +120,12 @@ def _apply(
             entries_used.send(FirstUse, app=app, uses=uses)
         # Only the receipt that ends an entry counts, since receipts may repeat.
         ended = [e for e in changed if e.status == Status.DEAD != before[e.pk]["status"]]
-        if bounced := [entry for entry in ended if entry.pk in soft]:
+        for source in sorted({soft[entry.pk] for entry in ended if entry.pk in soft}):
+            bounced = [entry for entry in ended if soft.get(entry.pk) == source]
             account = account_with_id(app, account_id)
             tenant = account.tenant if account else bounced[0].tenant
             bounces = [SoftBounce(e.address, e.last_error, e.recipient_id, tenant) for e in bounced]
-            count_soft_bounces(app, bounced[0].channel, bounces, SuppressionSource.HOOK)
+            count_soft_bounces(app, bounced[0].channel, bounces, source)
     return waiting
 
 
@@ -166,7 +172,9 @@ def _is_addressee(app: App, receipt: UnmatchedReceipt, entry: Entry) -> bool:
     return not named or named == digest(app, entry.channel, entry.address)
 
 
-def _as_row(app: App, account: Account, receipt: Receipt, now: datetime) -> UnmatchedReceipt:
+def _as_row(
+    app: App, account: Account, receipt: Receipt, source: str, now: datetime
+) -> UnmatchedReceipt:
     address = shorten(receipt.address)
     at = receipt.at.replace(tzinfo=receipt.at.tzinfo or UTC) if receipt.at else now
     return UnmatchedReceipt(
@@ -177,6 +185,7 @@ def _as_row(app: App, account: Account, receipt: Receipt, now: datetime) -> Unma
         address_digest=digest(app, account.channel, address) if address else b"",
         error=shorten(receipt.error),
         soft_bounce=receipt.soft_bounce,
+        source=source,
         url=_as_link(receipt.url),
         at=min(max(at, datetime.fromtimestamp(0, UTC)), now),
     )

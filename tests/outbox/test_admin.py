@@ -3,6 +3,7 @@ import pytest
 from outbox.models import Entry, Pause, RetryPolicy
 
 ENTRIES, DEAD = "/admin/outbox/entry/", "/admin/outbox/deadletter/"
+YES, ALL = {"confirmed": "yes"}, {"select_across": "1"}
 
 
 @pytest.fixture
@@ -36,16 +37,22 @@ def test_actions_take_the_ticked_rows_or_all_that_match(editor, plant_entries):
     first, *_ = plant_entries(3, status="dead")
     plant_entries(1, status="failed")
     ticked = {"action": "retry_entries", "_selected_action": first.pk}
-    editor.post(ENTRIES, ticked)
+    assert "Entries in shop: 3." in editor.post(f"{ENTRIES}?status=dead", ticked | ALL).text
+    assert statuses() == ["dead", "dead", "dead", "failed"]
+    ticked |= YES
+    assert "Retried: 1." in editor.post(ENTRIES, ticked, follow=True).text
     assert statuses() == ["pending", "dead", "dead", "failed"]
-    editor.post(f"{ENTRIES}?status=dead", ticked | {"select_across": "1"})
+    editor.post(f"{ENTRIES}?status=dead", ticked | ALL)
     assert statuses() == ["pending", "pending", "pending", "failed"]
 
 
 def test_a_button_obeys_the_version_that_the_operator_saw(editor, plant_entry):
     url = f"{ENTRIES}{plant_entry().pk}/repair/"
-    assert "has changed" in editor.post(url, {"verb": "cancel", "version": 5}, follow=True).text
-    editor.post(url, {"verb": "cancel", "version": 1})
+    cancel = {"verb": "cancel", "version": 1}
+    assert "Cancel this entry?" in editor.post(url, cancel).text
+    assert "has changed" in editor.post(url, cancel | YES | {"version": 5}, follow=True).text
+    assert statuses() == ["pending"]
+    assert "is cancelled." in editor.post(url, cancel | YES, follow=True).text
     assert statuses() == ["cancelled"]
 
 
@@ -58,8 +65,10 @@ def test_dead_letters_are_handled_by_cause(editor, plant_entries):
 
     export = editor.get(f"{DEAD}export/?{big['query']}")
     assert b"".join(export.streaming_content).count(b"550 ") == 4
-    editor.post(f"{DEAD}repair/?{small['query']}", {"verb": "delete"})
-    editor.post(f"{DEAD}repair/?{big['query']}", {"verb": "retry"})
+    asked = editor.post(f"{DEAD}repair/?{big['query']}", {"verb": "delete"})
+    assert "Entries in shop: 4." in asked.text
+    editor.post(f"{DEAD}repair/?{small['query']}", {"verb": "delete"} | YES)
+    editor.post(f"{DEAD}repair/?{big['query']}", {"verb": "retry"} | YES)
     assert statuses() == ["pending"] * 4 + ["dead"]
     assert editor.get(DEAD).context["groups"] == []
 
@@ -71,10 +80,10 @@ def test_viewers_change_nothing_and_strangers_see_nothing(
     viewer, stranger = make_operator(app, "viewer"), make_operator(other_app, "manager")
     group = f"?app={app.pk}&reason=rejected"
     for client in (viewer, stranger):
-        client.post(f"{ENTRIES}{dead.pk}/repair/", {"verb": "retry"})
-        client.post(f"{DEAD}repair/{group}", {"verb": "retry"})
+        client.post(f"{ENTRIES}{dead.pk}/repair/", {"verb": "retry"} | YES)
+        client.post(f"{DEAD}repair/{group}", {"verb": "retry"} | YES)
         everything = {"action": "retry_entries", "_selected_action": dead.pk, "select_across": "1"}
-        client.post(ENTRIES + group, everything)
+        client.post(ENTRIES + group, everything | YES)
     assert statuses() == ["dead"]
     assert (shown(viewer), shown(stranger, app=app.pk)) == ([dead.pk], [])
     assert stranger.get(DEAD + group).context["groups"] == []
@@ -90,7 +99,9 @@ def test_pausing_and_resuming(app, other_app, admin_client, make_account):
         admin_client.post(f"{url}add/", {"app": app.pk})
     whole = Pause.objects.get(account=None)
     assert admin_client.get(f"{url}{whole.pk}/change/").status_code == 200
-    admin_client.post(url, {"action": "resume_delivery", "_selected_action": whole.pk})
+    resume = {"action": "resume_delivery", "_selected_action": whole.pk}
+    assert "waiting entries go out" in admin_client.post(url, resume).text
+    admin_client.post(url, resume | YES)
     assert list(Pause.objects.values_list("channel", "account")) == [("", account.pk)]
 
 

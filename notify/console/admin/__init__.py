@@ -1,3 +1,3 @@
-from notify.console.admin import schedule, users
+from notify.console.admin import people, schedule, subscribers, users
 
-__all__ = ["schedule", "users"]
+__all__ = ["people", "schedule", "subscribers", "users"]

@@ -5,17 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Q, QuerySet, Value
-from django.db.models.functions import Lower
+from django.db.models import Q, QuerySet
 
 from core.api.paths import row_id
-from core.models import Address, Notification, Recipient
-from core.validation.addresses import normalize_phone
+from core.models import Notification, Recipient
 from inbox.models import InboxMessage
 from notify.events.models import Event
+from notify.recipients.selectors import search
 from notify.workflows.models import Run
 from outbox.models import Entry
-from outbox.models.entries import ADDRESS_KEY, ADDRESS_KEY_LENGTH
+from outbox.operations.addresses import as_stored, entries_to, holders_of
 
 MAX_CASES = 30
 MAX_PEOPLE = 10
@@ -33,18 +32,30 @@ class Case:
     who: str  # As `explain` takes it: an id, a bare address, or "" for a destination.
 
 
-def cases_for(app_ids: Sequence[int], term: str) -> list[Case]:
-    """Newest first."""
+@dataclass(frozen=True)
+class Found:
+    cases: list[Case]  # Newest first.
+    people: list[Recipient]  # Those whose id or address it is, or else of whose it is a part.
+    former_holders: list[Recipient]
+
+
+def find(app_ids: Sequence[int], term: str) -> Found:
+    address = as_stored(term)
+    holders = holders_of(app_ids, address)
+    everyone = Recipient.objects.filter(app__in=app_ids, erased_at=None).order_by("created_at")
+    people = list(everyone.filter(Q(external_id=term) | Q(pk__in=holders.current))[:MAX_PEOPLE])
+    former = list(everyone.filter(pk__in=holders.former)[:MAX_PEOPLE])
     found = [
         *_of_entries(_entries_named(app_ids, term)),
+        *_of_entries(entries_to(app_ids, address, holders).exclude(notification=None)),
         *(case for each in _notifications_named(app_ids, term) for case in cases_of(each)),
         *(case for app_id in app_ids for case in _skips(app_id, term)),
+        *(case for person in people for case in _of_person(person)),
     ]
-    people = _people_named(app_ids, term)
-    if not (found or people):
-        people = _owners_of(app_ids, term)
-    found += [case for person in people for case in _of_person(person)]
-    return sorted(dict.fromkeys(found), key=lambda case: -case.notification_id)[:MAX_CASES]
+    if not (found or people or former):
+        people = search(everyone, term, MAX_PEOPLE)
+    cases = sorted(dict.fromkeys(found), key=lambda case: -case.notification_id)
+    return Found(cases[:MAX_CASES], people, former)
 
 
 def events_for(app_ids: Sequence[int], term: str) -> list[Event]:
@@ -68,21 +79,11 @@ def cases_of(notification: Notification) -> list[Case]:
     return list(dict.fromkeys(found))[:MAX_CASES] or [Case(notification.pk, "")]
 
 
-def _as_phone(term: str) -> str:
-    """A number may be pasted with its spaces."""
-    with suppress(ValueError):
-        return normalize_phone(term) if term.startswith("+") else term
-    return term
-
-
 def _entries_named(app_ids: Sequence[int], term: str) -> QuerySet[Entry]:
-    address = _as_phone(term)
-    key = Lower(Value(address[:ADDRESS_KEY_LENGTH]))
-    bare = Q(key=key, address__iexact=address, recipient=None) & ~Q(address="")
-    named = bare | Q(channel_msg_id=term)
+    named = Q(channel_msg_id=term)
     with suppress(ValueError):  # An email's Message-ID is <key@host>.
         named |= Q(idempotency_key=UUID(term.strip("<>").partition("@")[0]))
-    entries = Entry.objects.alias(key=ADDRESS_KEY).filter(named, app__in=app_ids)
+    entries = Entry.objects.filter(named, app__in=app_ids)
     return entries.exclude(notification=None).order_by("-created_at")
 
 
@@ -90,20 +91,6 @@ def _notifications_named(app_ids: Sequence[int], term: str) -> QuerySet[Notifica
     notifications = Notification.objects.filter(app__in=app_ids, deleted_at=None)
     named = notifications.filter(Q(pk=row_id(term)) | Q(event_id=term))
     return named.order_by("-created_at")[:MAX_CASES]
-
-
-def _people_named(app_ids: Sequence[int], term: str) -> list[Recipient]:
-    people = Recipient.objects.alias(lowered=Lower("email")).filter(app__in=app_ids, erased_at=None)
-    named = (
-        Q(external_id=term) | (Q(lowered=term.lower()) & ~Q(email="")) | Q(phone=_as_phone(term))
-    )
-    return list(people.filter(named).order_by("created_at")[:MAX_PEOPLE])
-
-
-def _owners_of(app_ids: Sequence[int], address: str) -> list[Recipient]:
-    """Of a device token or chat id. These have no index, and so are tried last."""
-    addresses = Address.objects.filter(app__in=app_ids, address=address)
-    return [each.recipient for each in addresses.select_related("recipient")[:MAX_PEOPLE]]
 
 
 def _of_entries(entries: QuerySet[Entry]) -> Iterator[Case]:

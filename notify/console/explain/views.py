@@ -17,11 +17,13 @@ from core.models import Notification
 from core.validation.plain_data import check_plain_data
 from core.vocabulary import Channel
 from notify.console.explain.previews import previews_of
-from notify.console.explain.search import MAX_CASES, Case, cases_for, cases_of, events_for
+from notify.console.explain.search import MAX_CASES, Case, Found, cases_of, events_for, find
 from notify.explain.schemas import Step
 from notify.explain.timeline import explain, traces_of
 from notify.sending.selectors import titles_of
 from outbox.operations.filters import reading
+from outbox.operations.suppressed import listings_of
+from outbox.queue.states import Reason
 from outbox.vocabulary import AttemptOutcome
 
 MAX_TERM_LENGTH = 2048
@@ -52,9 +54,10 @@ def _answer(request: HttpRequest, term: str) -> dict[str, Any]:
     app_ids = app_ids_for(request)
     visible = Notification.objects.filter(app__in=app_ids, deleted_at=None).select_related("app")
     with reading():
-        cases = cases_for(app_ids, term) if term else []
+        found = find(app_ids, term) if term else Found([], [], [])
         events = events_for(app_ids, term) if term else []
-    chosen = None
+    cases, chosen = found.cases, None
+    others = {"events": events, "former_holders": found.former_holders}
     if wanted := request.GET.get("notification"):
         notification = get_object_or_404(visible, pk=row_id(wanted))
         who = request.GET.get("recipient")
@@ -63,7 +66,7 @@ def _answer(request: HttpRequest, term: str) -> dict[str, Any]:
         cases = cases if chosen in cases else [chosen, *cases]
     notifications = visible.in_bulk([case.notification_id for case in cases])
     if not (cases := [case for case in cases if case.notification_id in notifications]):
-        return {"events": events, "has_no_match": bool(term)}
+        return others | {"people": found.people, "has_no_match": bool(term)}
     chosen, titles = chosen or cases[0], titles_of(list(notifications.values()))
     rows = [
         {
@@ -76,7 +79,7 @@ def _answer(request: HttpRequest, term: str) -> dict[str, Any]:
         for case in cases
     ]
     story = _story(notifications[chosen.notification_id], chosen.who)
-    return {"events": events, "cases": rows, "case": rows[cases.index(chosen)] | story}
+    return others | {"cases": rows, "case": rows[cases.index(chosen)] | story}
 
 
 def _story(notification: Notification, who: str) -> dict[str, Any]:
@@ -85,7 +88,10 @@ def _story(notification: Notification, who: str) -> dict[str, Any]:
         {"step": step, "tone": _tone(step), "channel": step.channel and Channel(step.channel).label}
         for step in explain(notification, who or None).steps
     ]
+    stopped = traces.entries.filter(reason=Reason.SUPPRESSION_LIST)[:MAX_CASES]
+    listings = listings_of(notification.app, stopped).values()
     return {
+        "listings": list({row.pk: row for rows in listings for row in rows}.values()),
         "person": traces.person,
         "steps": steps,
         # Each channel's state: its last step that says more than "routed".

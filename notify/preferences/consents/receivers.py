@@ -16,6 +16,7 @@ from notify.preferences.consents.vocabulary import ConsentSource, Subject
 _SOURCES: dict[str, str] = {
     SuppressionSource.SEND: ConsentSource.PROVIDER,
     SuppressionSource.HOOK: ConsentSource.PROVIDER,
+    SuppressionSource.RETURNED_MAIL: ConsentSource.PROVIDER,
     SuppressionSource.IMPORT: ConsentSource.IMPORT,
     SuppressionSource.API: ConsentSource.API,
     SuppressionSource.ADMIN: ConsentSource.OPERATOR,

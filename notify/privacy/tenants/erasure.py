@@ -8,15 +8,19 @@ from collections.abc import Callable
 from functools import partial
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 
 from core import audit
 from core.db.batching import repeat
 from core.db.deadlocks import retry_deadlocks
 from core.models import App, Tenant
+from core.usage import check_unused
+from notify.broadcasts.models import Broadcast, Status
 from notify.privacy.locking import erasing
 from notify.privacy.tenants import messages, repeats, settings
 from notify.tenants.actions import BLANK
+from notify.workflows.models import OPEN, Run
 
 # Does one batch after a position, "" at first. Returns the next position, or None when done.
 Stage = Callable[[Tenant, str], str | None]
@@ -40,9 +44,25 @@ STAGES: dict[str, Stage] = {
 }
 
 
+def unfinished_broadcasts(tenant: Tenant) -> QuerySet[Broadcast]:
+    unfinished = (Status.DRAFT, Status.SCHEDULED, Status.RUNNING, Status.PAUSED)
+    jobs = Broadcast.objects.filter(app=tenant.app_id, status__in=unfinished).defer("id_lists")
+    return jobs.filter(notification__tenant=tenant.external_id).order_by("pk")
+
+
+def workflows_running(tenant: Tenant) -> list[str]:
+    """The codes of those that have open runs in it."""
+    triggers = messages.notifications_in(tenant).exclude(workflow="")
+    has_runs = Exists(Run.objects.filter(trigger=OuterRef("pk"), status__in=OPEN))
+    return sorted(
+        triggers.filter(has_runs).order_by().values_list("workflow", flat=True).distinct()
+    )
+
+
 def delete_tenant(app: App, tenant: Tenant) -> None:
     """Stop it. `erase_tenant`, or else the beat task, does the rest."""
     with transaction.atomic():
+        check_unused(tenant)
         alive = Tenant.objects.filter(pk=tenant.pk, deleted_at=None)
         if not alive.update(deleted_at=Now(), **BLANK):
             return  # A twin of this call came first.

@@ -14,6 +14,7 @@ from channels.hooks.decoders import MAX_MAIL_BYTES
 from channels.models import SoftBounceCount, Suppression
 from channels.outcomes import AccountFault
 from channels.providers.email.smtp.return_path import MAX_LOCAL_PART
+from channels.suppressions.soft_bounces import REST_AFTER_BOUNCES
 from notify.bounces.models import HandledReport
 from notify.bounces.tasks import forget_handled_reports
 from outbox.models import Entry
@@ -86,6 +87,15 @@ def test_a_hard_bounce_that_quotes_nothing_ends_the_entry_and_suppresses(send, p
     assert (entry.status, entry.reason) == ("dead", "bounced")
     assert "User unknown" in entry.last_error
     assert suppressed() == [(ADA, "bounce")]
+    assert Suppression.objects.get().source == "returned_mail"
+
+
+def test_a_rest_after_soft_bounces_names_returned_mail_as_its_source(send, post):
+    for _ in range(REST_AFTER_BOUNCES):
+        post(bounce(send()[-1].sender, reply="552 5.2.2 Mailbox full"))
+
+    listed = Suppression.objects.values_list("reason", "source").get()
+    assert listed == ("soft_bounce", "returned_mail")
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,11 @@ def test_the_console_rotates_an_accounts_secret(app, account, make_operator):
     assert manager.get(f"{page}/change/").status_code == 200
     form = {"action": "rotate_secrets", "_selected_action": account.pk}
 
-    shown = manager.post("/admin/channels/account/", form, follow=True)
+    assert "cannot be undone" in manager.post("/admin/channels/account/", form).text
+    account.refresh_from_db()
+    assert account.config["secret"] == ACCOUNT_SECRET
+
+    shown = manager.post("/admin/channels/account/", form | {"confirmed": "yes"}, follow=True)
 
     account.refresh_from_db()
     assert account.config["old_secret"] == ACCOUNT_SECRET
@@ -151,7 +155,8 @@ def test_the_console_shows_and_rotates_it_for_a_manager_alone(app, give_url, mak
     assert secret not in editor.get(page).text
     assert editor.post(page, form).status_code == 403
     assert secret in manager.get(page).text
-    manager.post(page, form)
+    assert "Make a new secret?" in manager.post(page, form).text
+    manager.post(page, form | {"confirmed": "yes"})
     assert Address.objects.get().old_secret == secret
 
 

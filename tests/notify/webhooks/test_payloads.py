@@ -153,7 +153,7 @@ def test_the_console_replays(app, sent, make_operator, deliver, receiver):
     editor, page = make_operator(app, "editor"), f"/admin/outbox/entry/{sent.pk}"
     assert 'value="replay"' in editor.get(f"{page}/change/").text
 
-    editor.post(f"{page}/repair/", {"verb": "replay", "version": sent.version})
+    editor.post(f"{page}/repair/", {"verb": "replay", "version": sent.version, "confirmed": "yes"})
     deliver()
 
     assert len(receiver.received) == 2
