@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
+from core.locales import time_in_words
 from core.models import Notification, Recipient
 from notify.workflows.models import Run, RunStatus, StepEvent, StopReason
 from notify.workflows.schemas import HistoryItem, RunOut
 from notify.workflows.selectors import present
+from notify.workflows.steps.numbers import step_label
 from notify.workflows.steps.schema import KINDS
 
 MAX_RUNS_EXPLAINED = 20
@@ -58,8 +60,7 @@ def _sentence(item: HistoryItem) -> str:
     }
     for kind in KINDS.values():
         words.update(kind.history_texts(item.event_count or 0))
-    step = _("Step %(number)d") % {"number": item.step + 1}
-    named = {"step": f"{step} ({item.name})" if item.name else step, "until": _time(item.until)}
+    named = {"step": step_label(item.step, item.name), "until": _time(item.until)}
     return words[item.event] % (dict(item) | named)
 
 
@@ -75,10 +76,9 @@ def _last_line(run: RunOut) -> Iterator[Line]:
     elif run.status == RunStatus.PAUSED:
         yield Line(at, event, _("The run waits for its broadcast to be resumed."))
     elif run.status == RunStatus.WAITING and not run.history:
-        yield Line(
-            at, event, _("The first step is due at %(time)s.") % {"time": _time(run.wake_at)}
-        )
+        due = {"time": _time(run.wake_at)}
+        yield Line(at, event, _("The first step is due at %(time)s.") % due)
 
 
 def _time(time: datetime | None) -> str:
-    return f"{time:%Y-%m-%d %H:%M:%S} UTC" if time else ""
+    return time_in_words(time) if time else ""

@@ -9,6 +9,8 @@ from notify.templates.schemas import Variables
 from notify.workflows.models import RunStatus, StepEvent, WorkflowStatus
 from notify.workflows.steps.schema import Steps
 
+StepNumber = Annotated[int, Field(description="From 1, as in errors, `explain` and the console.")]
+
 
 class WorkflowIn(Input):
     code: Code
@@ -48,6 +50,7 @@ class WorkflowQuery(PageQuery):
 
 
 class StepCounts(Output):
+    step_number: StepNumber
     waiting: int = Field(0, description="Runs that stand at this step now.")
     sent: int = 0
     delayed: int = 0
@@ -74,6 +77,7 @@ class WorkflowVersionOut(Output):
 class HistoryItem(Output):
     at: datetime
     step: int
+    step_number: StepNumber
     name: str | None = None
     event: StepEvent
     notification_id: str | None = None
@@ -94,6 +98,7 @@ class RunOut(Output):
     reason: BlankAsNull
     error: BlankAsNull
     step: int | None = Field(description="Where it stands or stopped, from 0; null once complete.")
+    step_number: StepNumber | None
     wake_at: datetime | None
     merged_into: str | None = Field(description="The run that went on for its digest.")
     history: list[HistoryItem]

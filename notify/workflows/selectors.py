@@ -63,10 +63,12 @@ def present(runs: Sequence[Run]) -> list[RunOut]:
                 **labels.get(run.trigger_id, {"cancel_key": None, "tenant": None}),
                 "wake_at": (run.digest_key and ends.get(run.digest_key)) or run.wake_at,
                 "step": None if run.status == RunStatus.COMPLETED else run.step,
+                "step_number": None if run.status == RunStatus.COMPLETED else run.step + 1,
                 "merged_into": run.merged_into_id,
                 "history": [
-                    HistoryItem(**item, name=version.steps[item["step"]].get("name"))
+                    HistoryItem(**item, step_number=at + 1, name=version.steps[at].get("name"))
                     for item in run.history
+                    for at in [item["step"]]
                 ],
             }
         )
@@ -96,7 +98,10 @@ def present_versions(versions: Sequence[Version]) -> list[WorkflowVersionOut]:
         WorkflowVersionOut(
             version=version.number,
             steps=version.steps,
-            counts=[StepCounts(**counts[version.pk, at]) for at in range(len(version.steps))],
+            counts=[
+                StepCounts(step_number=at + 1, **counts[version.pk, at])
+                for at in range(len(version.steps))
+            ],
             created_by=version.created_by,
             created_at=version.created_at,
         )

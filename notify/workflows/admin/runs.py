@@ -1,20 +1,21 @@
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
-from unfold.decorators import display
+from unfold.decorators import action, display
 
 from core.admin.access import app_ids_for
-from core.admin.base import ReadOnlyAdmin, as_code, as_link, errors_as_messages
+from core.admin.base import ReadOnlyAdmin, as_link, as_values
 from core.api.paths import row_id
 from core.models import Notification, Recipient
-from notify.workflows import controls
+from notify.workflows.admin import run_actions
 from notify.workflows.admin.diagram import boxes_of_run
 from notify.workflows.history import lines_of
-from notify.workflows.models import Run, RunStatus, Trigger, Version
+from notify.workflows.models import OPEN, Run, RunStatus, StepEvent, Trigger, Version
 from notify.workflows.selectors import present, present_in_full
 
 COLOURS = {
@@ -24,7 +25,6 @@ COLOURS = {
     RunStatus.COMPLETED: "success",
     RunStatus.FAILED: "danger",
 }
-MAX_CHOSEN = 1000
 
 
 class WorkflowFilter(admin.SimpleListFilter):
@@ -57,6 +57,7 @@ class RunAdmin(ReadOnlyAdmin):
     search_fields = ["recipient__external_id"]
     search_help_text = _("A whole recipient id, tenant id, cancel key or notification id")
     actions = ["retry", "cancel"]
+    actions_detail = ["retry_one", "cancel_one"]
 
     class Media:
         css = {"all": ["workflows/diagram.css"]}
@@ -97,7 +98,13 @@ class RunAdmin(ReadOnlyAdmin):
     ) -> Any:
         run = context["original"]
         (shown,) = present([run])
-        context |= {"boxes": boxes_of_run(run.version.steps, shown), "lines": lines_of(shown)}
+        boxes = boxes_of_run(run.version.steps, shown)
+        for item in shown.history:
+            box = boxes[item.step]
+            is_unmet = item.event == StepEvent.SKIPPED and item.detail == f"if {box.step.condition}"
+            if is_unmet and box.condition:
+                item.detail = _("it is taken only if %(condition)s.") % {"condition": box.condition}
+        context |= {"boxes": boxes, "lines": lines_of(shown)}
         return super().render_change_form(request, context, *args, **kwargs)
 
     @display(description=_("status"), label=COLOURS)
@@ -124,27 +131,35 @@ class RunAdmin(ReadOnlyAdmin):
 
     @display(description=_("data"))
     def variables(self, run: Run) -> str:
-        return as_code(present_in_full([run])[0].data)
+        return as_values(present_in_full([run])[0].data)
 
     @admin.action(description=_("Retry failed runs"), permissions=["operate"])
-    def retry(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
-        failed = list(runs.filter(status=RunStatus.FAILED).select_related("app")[:MAX_CHOSEN])
-        for run in failed:
-            with errors_as_messages(request):
-                controls.retry_run(run)
-        messages.success(request, _("Runs retried: %(count)d.") % {"count": len(failed)})
+    def retry(self, request: HttpRequest, runs: QuerySet[Run]) -> HttpResponse | None:
+        return run_actions.retry(request, runs)
 
     @admin.action(
         description=_("Cancel all runs with the same cancel key"), permissions=["operate"]
     )
-    def cancel(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
-        triggers = Trigger.objects.filter(pk__in=runs.values("trigger"), cancelled_at=None)
-        keyed = triggers.exclude(cancel_key="").select_related("app").defer("data")
-        keys = {(each.app, each.cancel_key, each.tenant) for each in keyed[:MAX_CHOSEN]}
-        count = sum(controls.cancel_by_key(*key).cancelled for key in keys)
-        messages.success(request, _("Runs cancelled: %(count)d.") % {"count": count})
-        if triggers.filter(cancel_key="").exists():
-            hint = _(
-                "Some have no cancel key. To stop one, recall the notification that started it."
-            )
-            messages.warning(request, hint)
+    def cancel(self, request: HttpRequest, runs: QuerySet[Run]) -> HttpResponse | None:
+        return run_actions.cancel(request, runs)
+
+    def has_retry_permission(self, request: HttpRequest, object_id: Any = None) -> bool:
+        return self._one(request, object_id).filter(status=RunStatus.FAILED).exists()
+
+    def has_cancel_permission(self, request: HttpRequest, object_id: Any = None) -> bool:
+        run = self._one(request, object_id).filter(status__in=OPEN, trigger__cancelled_at=None)
+        return run.exclude(trigger__cancel_key="").exists()
+
+    @action(description=_("Retry"), permissions=["retry"], url_path="retry", icon="replay")
+    def retry_one(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        page = run_actions.retry(request, self._one(request, object_id))
+        return page or redirect(self.url_of("change", object_id))
+
+    @action(description=_("Cancel"), permissions=["cancel"], url_path="cancel", icon="cancel")
+    def cancel_one(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        page = run_actions.cancel(request, self._one(request, object_id))
+        return page or redirect(self.url_of("change", object_id))
+
+    def _one(self, request: HttpRequest, object_id: Any) -> QuerySet[Run]:
+        apps = app_ids_for(request, self.write_role)
+        return Run.objects.filter(pk=row_id(str(object_id)), app__in=apps)

@@ -6,6 +6,7 @@ from core.errors import Invalid
 from core.models import App
 from core.rendering import check_expression
 from notify.workflows.definitions.names import unknown_names
+from notify.workflows.steps.numbers import step_label
 from notify.workflows.steps.schema import Step
 
 _NO_TYPE = (
@@ -15,6 +16,18 @@ _NO_TYPE = (
 
 
 def check_steps(app: App, steps: Sequence[Step], variables: Collection[str]) -> None:
+    problems: dict[str, list[str]] = {}
+    for index, path, problem in step_problems(app, steps, variables):
+        where = step_label(index, steps[index].name)
+        problems.setdefault(f"steps.{index}.{path}", []).append(f"{where}: {problem}")
+    if problems:
+        raise Invalid.fields(problems)
+
+
+def step_problems(
+    app: App, steps: Sequence[Step], variables: Collection[str]
+) -> list[tuple[int, str, str]]:
+    """Each problem, after the index of its step and the path of its field there."""
     found = []
     for index, step in enumerate(steps):
         earlier = {each.name for each in steps[:index] if each.name}
@@ -22,12 +35,7 @@ def check_steps(app: App, steps: Sequence[Step], variables: Collection[str]) -> 
         templates = [each.send.template for each in steps[index:] if each.send]
         if step.digest and step.digest.preference and not step.digest.offered_type(app, templates):
             found.append((index, "digest.preference", _NO_TYPE))
-    problems: dict[str, list[str]] = {}
-    for index, path, problem in (*found, *unknown_names(app, steps, variables)):
-        where = f"In the step {name!r}: " if (name := steps[index].name) else ""
-        problems.setdefault(f"steps.{index}.{path}", []).append(where + problem)
-    if problems:
-        raise Invalid.fields(problems)
+    return [*found, *unknown_names(app, steps, variables)]
 
 
 def _problems(app: App, step: Step, earlier: set[str]) -> Iterator[tuple[str, str]]:

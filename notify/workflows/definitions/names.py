@@ -40,7 +40,7 @@ def unknown_names(
         for field, expression in step.expressions.items():
             problems = (
                 _problem(path, earlier, known if field == "if" else None)
-                for path in _paths(expression)
+                for path in paths_in(expression)
             )
             yield from ((index, field, each) for each in dict.fromkeys(problems) if each)
         if step.send and step.send.to and step.send.to.address_from:
@@ -80,14 +80,14 @@ def _address_problems(expression: str) -> Iterator[str]:
     except ValueError as error:
         yield str(error)
         return
-    for path in dict.fromkeys(_paths(expression)):
+    for path in dict.fromkeys(paths_in(expression)):
         if path[0] in ("recipient", "steps"):
             yield f"A destination is the same for all recipients, so it cannot use {path[0]!r}."
         elif problem := _problem(path, {}, None):
             yield problem
 
 
-def _paths(expression: str) -> Iterator[Path]:
+def paths_in(expression: str) -> Iterator[Path]:
     """The variables that it reads. `a.b["c"].d` is one path, and a method's name is no part."""
     words = ["", "", *(token for token in tokenize(expression) if not token.isspace()), "", "", ""]
     for at, word in enumerate(words):

@@ -122,6 +122,23 @@ def send_once(app: App, template: str, to: StepDestination, runs: Sequence[Progr
         queries.execute("mark_sent", mark=mark, rows=as_json(rows))
 
 
+def message_to_destination(
+    app: App, template: str, to: StepDestination, progress: Progress
+) -> Message | None:
+    """What a run whose triggers are all alike would send. Nothing is locked, marked or stored."""
+    count = progress.gathered.count if progress.gathered else 1
+    group = _Group([progress], (progress.trigger.id,) * count, [progress.trigger] * count)
+    try:
+        message = _compose(app, template, to, group, _addresses(app, to, [group])[0], None)
+    except _Unreachable as why:
+        progress.skip(str(why))
+        return None
+    if problem := _problem(message, render_failures([message])):
+        progress.fail(problem)
+        return None
+    return message
+
+
 def _members(runs: Sequence[Progress]) -> dict[int, dict[int, int]]:
     """For each run: the triggers that it stands for, oldest first, each with its own run."""
     members = {p.run.id: {} if p.gathered else {p.trigger.id: p.run.id} for p in runs}

@@ -68,9 +68,14 @@ class Digest(Wait):
     @classmethod
     def run(cls, app: App, work: Sequence[tuple[Self, list[Progress]]]) -> None:
         for step, runs in work:
-            chosen = dict(step._choices(app, runs)) if step.preference else {}
-            for progress, key in window_keys(app, "digest", step.key, runs):
-                progress.pending = step._joining(app, progress, key, chosen.get(progress.run.id))
+            for progress, joining in step.joinings(app, runs):
+                progress.pending = joining
+
+    def joinings(self, app: App, runs: list[Progress]) -> Iterator[tuple[Progress, Joining | str]]:
+        """What each run asks of its window. Text stands for a person who wants all at once."""
+        chosen = dict(self._choices(app, runs)) if self.preference else {}
+        for progress, key in window_keys(app, "digest", self.key, runs):
+            yield progress, self._joining(app, progress, key, chosen.get(progress.run.id))
 
     def problems(self, app: App) -> Iterator[tuple[str, str]]:
         code, types = self.preference, NotificationType.objects.filter(app=app)

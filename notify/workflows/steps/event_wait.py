@@ -70,11 +70,15 @@ class EventWait(StepKind):
     @classmethod
     def run(cls, app: App, work: Sequence[tuple[Self, list[Progress]]]) -> None:
         for step, runs in work:
-            for progress, value in values_of(app, "wait.key", step.key, runs, step._key_problem):
+            for progress, value in step.key_values(app, runs):
                 progress.wait_key = arrival_key(app, *step.awaited, value)
                 progress.wake_at = progress.now + timedelta(seconds=step.seconds)
                 progress.pending = _Asking.ON_ENTRY
                 progress.note(StepEvent.AWAITED, until=progress.wake_at, detail=step.event)
+
+    def key_values(self, app: App, runs: list[Progress]) -> Iterator[tuple[Progress, Any]]:
+        """A run that has none is failed, and left out."""
+        return values_of(app, "wait.key", self.key, runs, self._key_problem)
 
     def _key_problem(self, value: object) -> str | None:
         return f"`{self.key}` is null." if value is None else None

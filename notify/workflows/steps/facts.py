@@ -60,19 +60,26 @@ class Facts:
         """`item` is the last of a step, or empty for a step that was not taken."""
         message = (item.get("notification_id", 0), person_id)
         deliveries = self._deliveries.get(message) or self._deliveries.get((message[0], 0), [])
-        is_shown = message in self._is_read
-        statuses = {each.status for each in deliveries}
-        # One dead device among three is no failure of push.
-        working = {each.channel for each in deliveries if not each.has_failed}
-        is_opened = any(each.opened_at or each.clicked_at for each in deliveries)
-        return {
-            "sent": is_shown or bool(statuses & {Status.SENT, Status.DELIVERED}),
-            "delivered": Status.DELIVERED in statuses if deliveries else is_shown,
-            "read": is_opened or self._is_read.get(message, False),
-            "failed": any(each.channel not in working for each in deliveries),
-            "skipped": item.get("event") == StepEvent.SKIPPED,
-            "arrived": item.get("event") == StepEvent.ARRIVED,
-        }
+        return facts_of(item.get("event"), deliveries, self._is_read.get(message))
+
+
+def facts_of(
+    event: str | None, deliveries: Sequence[Delivery] = (), is_read: bool | None = None
+) -> dict[str, bool]:
+    """`event` is the step's last. `is_read` is of its inbox copy, and None if it has none."""
+    is_shown = is_read is not None
+    statuses = {each.status for each in deliveries}
+    # One dead device among three is no failure of push.
+    working = {each.channel for each in deliveries if not each.has_failed}
+    is_opened = any(each.opened_at or each.clicked_at for each in deliveries)
+    return {
+        "sent": is_shown or bool(statuses & {Status.SENT, Status.DELIVERED}),
+        "delivered": Status.DELIVERED in statuses if deliveries else is_shown,
+        "read": is_opened or bool(is_read),
+        "failed": any(each.channel not in working for each in deliveries),
+        "skipped": event == StepEvent.SKIPPED,
+        "arrived": event == StepEvent.ARRIVED,
+    }
 
 
 def combined(each: Sequence[Mapping[str, bool]]) -> dict[str, bool]:
@@ -93,6 +100,7 @@ def step_facts(runs: Sequence[Progress]) -> list[dict[str, dict[str, bool]]]:
             if name
         }
         | (progress.gathered.step_facts if progress.gathered else {})
+        | (progress.supposed_facts or {})
         for progress in runs
         for last in [{item["step"]: item for item in progress.history}]
     ]

@@ -84,6 +84,7 @@ class Progress:
     error: str = ""
     failed_members: int = 0  # Runs of its digest that failed at its current step, and left it.
     added: list[dict[str, Any]] = field(default_factory=list)  # New history items.
+    supposed_facts: dict[str, dict[str, bool]] | None = None  # Of a test run's steps, by name.
 
     @property
     def history(self) -> list[dict[str, Any]]:

@@ -1,22 +1,27 @@
 """A workflow step as it is given and stored: a name, a condition and the settings of one kind."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, WrapValidator, model_validator
+from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from core.schemas import Input
+from core.schemas import Input, invalid
 from notify.workflows.steps.base import Expression, StepKind
 from notify.workflows.steps.digests import Digest
 from notify.workflows.steps.event_wait import EventWait
+from notify.workflows.steps.numbers import step_label
 from notify.workflows.steps.send import Send
 from notify.workflows.steps.throttle import Throttle
 from notify.workflows.steps.waits import Delay
 
 MAX_STEPS = 50
+MAX_NAME_LENGTH = 100
+NAME_PATTERN = r"^[A-Za-z_][A-Za-z0-9_-]*$"
 
 
 class Step(Input):
-    name: str | None = Field(None, max_length=100, pattern=r"^[A-Za-z_][A-Za-z0-9_-]*$")
+    name: str | None = Field(None, max_length=MAX_NAME_LENGTH, pattern=NAME_PATTERN)
     condition: Expression | None = Field(None, alias="if")
     send: Send | None = None
     delay: Delay | None = None
@@ -58,4 +63,25 @@ KINDS: dict[str, type[StepKind]] = {
     for name, field in Step.model_fields.items()
     if name not in ("name", "condition")
 }
-Steps = Annotated[list[Step], Field(min_length=1, max_length=MAX_STEPS)]
+
+
+def _with_numbers(given: Any, validate: Callable[[Any], list[Step]]) -> list[Step]:
+    """A path counts from 0, so each problem also names its step as the diagram does."""
+    try:
+        return validate(given)
+    except ValidationError as error:
+        problems = invalid(error).details
+        if not all(path.partition(".")[0].isdecimal() for path in problems):
+            raise
+        numbered: list[InitErrorDetails] = [
+            {"type": PydanticCustomError("step", "{text}", words), "loc": (path,), "input": None}
+            for path, texts in problems.items()
+            for text in texts
+            for words in [{"text": f"{step_label(int(path.partition('.')[0]))}: {text}"}]
+        ]
+        raise ValidationError.from_exception_data(error.title, numbered) from None
+
+
+Steps = Annotated[
+    list[Step], Field(min_length=1, max_length=MAX_STEPS), WrapValidator(_with_numbers)
+]

@@ -19,7 +19,7 @@ from notify.templates.active import active_template
 from notify.templates.models import Template
 from notify.tenants.selectors import tenant_batch
 from notify.workflows.models import StepEvent
-from notify.workflows.sending.destinations import StepDestination, send_once
+from notify.workflows.sending.destinations import StepDestination, message_to_destination, send_once
 from notify.workflows.sending.faulty_events import fail_faulty, find_faults
 from notify.workflows.sending.messages import (
     NO_CHANNEL_LEFT,
@@ -105,6 +105,21 @@ def _send_to_recipients(app: App, work: Sequence[tuple[Send, list[Progress]]]) -
             if "unread_events" not in snapshot_reads(snapshot):  # It would double what is stored.
                 del snapshot.data["unread_events"]
     write(app, messages)
+
+
+def message_for(app: App, step: Send, progress: Progress) -> Message | None:
+    """What one run would send, not stored. With None, the run has skipped the step or failed."""
+    try:
+        if step.to:
+            return message_to_destination(app, step.template, step.to, progress)
+        message = _compose(app, step, [progress], None)
+    except Unavailable:
+        raise
+    except NotifyError as error:
+        progress.fail(error.message)
+        return None
+    _drop_render_failures([message])
+    return message if message.runs else None
 
 
 def _compose(app: App, step: Send, runs: list[Progress], origin: Origin | None) -> Message:

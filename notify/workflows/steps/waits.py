@@ -80,14 +80,14 @@ class Delay(Wait):
     @classmethod
     def run(cls, app: App, work: Sequence[tuple[Self, list[Progress]]]) -> None:
         for step, runs in work:
-            for progress, until in step._deadlines(app, runs):
+            for progress, until in step.deadlines(app, runs):
                 progress.note(StepEvent.DELAYED, until=until)
                 if until > progress.now:
                     progress.wake_at = until
                 else:
                     progress.go_on()
 
-    def _deadlines(self, app: App, runs: list[Progress]) -> Iterator[tuple[Progress, datetime]]:
+    def deadlines(self, app: App, runs: list[Progress]) -> Iterator[tuple[Progress, datetime]]:
         if not self.until:
             yield from ((progress, self.ends_for(app, progress)) for progress in runs)
             return

@@ -32,13 +32,14 @@ def test_only_other_steps_make_a_new_version(api, make_workflow):
         ({"digest": {"seconds": 1, "weekdays": ["mon"]}}, "steps.1.digest", "goes with `at`"),
         ({"digest": {"seconds": 1, "key": "data.("}}, "steps.1.digest.key", "syntax"),
         (NOTE | {"name": "first"}, "steps.1.name", "Another step"),
-        (NOTE | {"name": "b", "if": "steps.b.read"}, "steps.1.if", "'b': No earlier step"),
+        (NOTE | {"name": "b", "if": "steps.b.read"}, "steps.1.if", "(b): No earlier step"),
         (NOTE | {"if": "steps.first.seen"}, "steps.1.if", "no 'seen'"),
     ],
 )
 def test_a_mistake_is_refused_with_its_step(api, make_workflow, step, path, words):
     error = make_workflow(NOTE | {"name": "first"}, step, expect=400)
     assert words in error["details"][path][0]
+    assert error["details"][path][0].startswith("Step 2")
     assert api.get("/workflows", expect=200)["items"] == []
 
 

@@ -79,7 +79,7 @@ def test_apply_and_the_console_check_too(app, api, make_workflow, make_operator,
     }
     editor, page = make_operator(app, "editor"), "/admin/workflows/workflow/add/"
     assert "Nothing is named" in editor.post(page, form).text
-    assert editor.post(page, form | {"variables": '["urgent"]'}).status_code == 302
+    assert editor.post(page, form | {"variables": ["urgent"]}).status_code == 302
 
     def apply(**fields):
         path.write_text(json.dumps({"workflows": [workflow | fields]}))
