@@ -3,15 +3,26 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 
 from core.admin.access import app_ids_for
-from core.admin.base import ReadOnlyAdmin, as_code
+from core.admin.base import ReadOnlyAdmin, as_values
 from core.api.paths import row_id
 from core.models import Recipient
 from inbox.api.schemas import InboxMessageOut
 from inbox.models import InboxMessage
 from inbox.presenters import present
+
+EXTRAS = {
+    "action": _("Action"),
+    "card": _("Card"),
+    "image_url": _("Image"),
+    "icon_url": _("Icon"),
+    "sender": _("Sender"),
+    "related": _("Related"),
+    "metadata": _("Metadata"),
+}
 
 
 @admin.register(InboxMessage)
@@ -61,7 +72,11 @@ class InboxMessageAdmin(ReadOnlyAdmin):
 
     @admin.display(description=_("as the recipient gets it"))
     def as_shown(self, row: InboxMessage) -> str:
-        return as_code(_shown(row).model_dump(mode="json", exclude_none=True))
+        message = _shown(row)
+        given = message.model_dump(mode="json", exclude_none=True, include=set(EXTRAS))
+        rest = {str(label): given[name] for name, label in EXTRAS.items() if given.get(name)}
+        context = {"message": message, "rest": rest and as_values(rest)}
+        return render_to_string("admin/inbox/message.html", context)
 
 
 def _present_together(rows: list[InboxMessage]) -> None:

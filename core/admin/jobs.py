@@ -1,10 +1,11 @@
 """The admin pages of a long job: a form that starts it, and a live page that steers it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -16,8 +17,14 @@ from unfold.widgets import UnfoldAdminSelectWidget
 
 from core.admin.access import apps_for
 from core.admin.base import ReadOnlyAdmin, errors_as_messages
+from core.admin.confirmation import confirm
+from core.admin.live import is_refresh, live_context
 from core.models import App
 from core.vocabulary import Role
+
+LIVE_SECONDS, RESTING_SECONDS = 1, 15  # Between two updates of a job's page.
+
+Stat = tuple[Any, int] | tuple[Any, int, str]  # A label, a count, and the URL of what is counted.
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,8 @@ class Button:
     href: str = ""
     question: Any = ""  # Asked first, where the command cannot be undone.
     is_main: bool = False  # The job's next step, which is not red though it asks first.
+    touches: Sequence[Any] = ()  # Shown under the question.
+    done: Any = ""  # Said afterwards.
 
     @property
     def variant(self) -> str:
@@ -44,16 +53,20 @@ class Table:
 
 @dataclass(frozen=True)
 class Panel:
-    """What a job's page shows above its fields. While `is_live`, it reloads itself."""
+    """What a job's page shows above its fields. It is updated more often while `is_live`."""
 
     status: Any
     progress: float
     is_live: bool
     note: str = ""
     error: str = ""
-    stats: list[tuple[Any, int]] = field(default_factory=list)
+    stats: Sequence[Stat] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     buttons: list[Button] = field(default_factory=list)
+
+    @property
+    def refresh_seconds(self) -> int:
+        return LIVE_SECONDS if self.is_live else RESTING_SECONDS
 
 
 class JobForm(forms.Form):
@@ -98,9 +111,34 @@ class JobAdmin(ReadOnlyAdmin):
         job = self.job_or_404(request, job_id)
         if name not in self.commands:
             raise Http404
+        back = self.url_of("change", job.pk)
+        # One that the page no longer offers is refused by its action, which says why.
+        offered = (each for each in self.panel(request, job).buttons if each.command == name)
+        button = next(offered, Button(name))
+        if button.question and (
+            page := confirm(
+                request,
+                button.question,
+                touches=[str(job), *button.touches],
+                button=button.label,
+                back=back,
+                is_dangerous=not button.is_main,
+            )
+        ):
+            return page
         with errors_as_messages(request):
-            self.commands[name](job)
-        return redirect(self.url_of("change", job.pk))
+            messages.success(request, self.report(button, self.commands[name](job)))
+        return redirect(back)
+
+    def report(self, button: Button, result: Any) -> Any:
+        """What a command did, given what its action returned."""
+        return button.done or _("Done: %(command)s.") % {"command": button.label}
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
+        # Django would redirect, which the page takes for an expired login.
+        if is_refresh(request) and self.get_object(request, object_id) is None:
+            raise Http404
+        return super().change_view(request, object_id, *args, **kwargs)
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -113,10 +151,8 @@ class JobAdmin(ReadOnlyAdmin):
             for button in panel.buttons
             if button.href or may_steer
         ]
-        response = super().render_change_form(request, context, *args, **kwargs)
-        if "HX-Request" in request.headers and not panel.is_live:
-            response["HX-Refresh"] = "true"  # The fields below the panel have changed too.
-        return response
+        context |= live_context(request)
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def require_add_permission(self, request: HttpRequest) -> None:
         if not self.has_add_permission(request):

@@ -1,4 +1,5 @@
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin, messages
@@ -18,7 +19,8 @@ from channels.accounts.tenants import load_accounts
 from channels.models import Account
 from core import audit
 from core.admin.access import is_installation_operator
-from core.admin.base import AppScopedAdmin, as_code, errors_as_messages
+from core.admin.base import AppScopedAdmin, as_values, errors_as_messages
+from core.admin.confirmation import confirm
 from core.auth.rotation import Rotation
 from core.models import App
 from core.schemas import parse
@@ -29,6 +31,7 @@ from notify.accounts import actions
 from notify.accounts.dns.records import check_records
 from notify.accounts.dns.sender import sender_of
 from notify.accounts.forms import EMAIL_LIMITS, PREFIX, form_for
+from notify.accounts.limit_fields import caps_as_text, limits_as_text
 from notify.accounts.presenters import providers, public_config, today_of
 from notify.accounts.schemas import ProviderOut, Trial
 from outbox.accounts.choice import choose, use_of
@@ -39,6 +42,7 @@ from outbox.operations import controls
 STATES = {"ok": _("OK"), "failing": _("Failing"), "paused": _("Paused")}
 COLOURS = {"ok": "success", "failing": "danger", "paused": "warning"}
 RECORD_COLOURS = {"ok": "success", "missing": "danger", "wrong": "danger", "no_answer": "warning"}
+MAX_NAMED = 20  # In a question or a report.
 DELIVERY_FIELDS = [
     *("enabled", "rank", ("rate_count", "rate_per_seconds")),
     *("concurrency", "on_unknown"),
@@ -48,7 +52,7 @@ DELIVERY_FIELDS = [
 @admin.register(Account)
 class AccountAdmin(AppScopedAdmin):
     write_role = Role.MANAGER
-    readonly_once_saved = ["code", "tenant", "channel", "settings", "forwards_to"]
+    readonly_once_saved = ["code", "tenant", "channel", "settings", "forwards_to", "caps", "limits"]
     list_display = [
         "code",
         "state",
@@ -99,7 +103,15 @@ class AccountAdmin(AppScopedAdmin):
 
     @display(description=_("settings"))
     def settings(self, account: Account) -> str:
-        return as_code(public_config(account))
+        return as_values(public_config(account))
+
+    @display(description=_("Warm-up"))
+    def caps(self, account: Account) -> str:
+        return caps_as_text(account.warm_up) or "-"
+
+    @display(description=_("Domain limits"))
+    def limits(self, account: Account) -> str:
+        return limits_as_text(account.domain_limits) or "-"
 
     @display(description=_("forward URL"))
     def forwards_to(self, account: Account) -> str:
@@ -109,19 +121,37 @@ class AccountAdmin(AppScopedAdmin):
     def pause_accounts(self, request: HttpRequest, queryset: QuerySet[Account]) -> None:
         for account in queryset:
             controls.pause(account.app, PauseScope(account=account.code))
+        text = gettext("Paused: %(accounts)s. Their messages are accepted, and wait.")
+        messages.success(request, text % {"accounts": _named(queryset)})
 
     @action(description=_("Resume"), permissions=["operate"])
     def resume_accounts(self, request: HttpRequest, queryset: QuerySet[Account]) -> None:
         for account in queryset:
             controls.resume(account.app, PauseScope(account=account.code))
+        fresh = list(queryset.all())  # Each app's pauses are read anew.
+        held = [account for account in fresh if _health(account).state == "paused"]
+        if resumed := [account for account in fresh if account not in held]:
+            text = gettext("Resumed: %(accounts)s.")
+            messages.success(request, text % {"accounts": _named(resumed)})
+        if held:
+            text = gettext(
+                "Still paused: %(accounts)s. It is switched off, or its channel or app is paused."
+            )
+            messages.warning(request, text % {"accounts": _named(held)})
 
     @action(description=_("Rotate webhook secrets"), permissions=["operate"])
-    def rotate_secrets(self, request: HttpRequest, queryset: QuerySet[Account]) -> None:
+    def rotate_secrets(self, request: HttpRequest, queryset: QuerySet[Account]) -> Any:
+        if signing := list(queryset.filter(provider="webhook")):
+            grace = _("The old secret also signs for 24 hours. Give receivers the new one by then.")
+            question, button = _("Rotate these webhook secrets?"), _("Rotate")
+            if page := confirm(request, question, touches=[_named(signing), grace], button=button):
+                return page
         for account in queryset:
             with errors_as_messages(request):
                 secret = actions.rotate_secret(account.app, account.code, Rotation()).new_secret
                 shown = gettext("Its secret is shown only now: %s") % secret
                 messages.warning(request, f"{account.code}: {shown}")
+        return None
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if not self.has_add_permission(request):
@@ -147,11 +177,12 @@ class AccountAdmin(AppScopedAdmin):
             own = ["settings"]
         provider = _provider(request, obj)
         is_email = (obj.channel if obj else provider and provider.channel) == Channel.EMAIL
+        limits = list(EMAIL_LIMITS) if may_write else ["caps", "limits"]
         sections = [
             (None, ["app", "code", "tenant", "channel"]),
             (gettext(provider.title) if provider else obj.provider, own),
             (_("Delivery"), [*DELIVERY_FIELDS, "forward_url" if may_write else "forwards_to"]),
-            (_("Warm-up and domain limits"), list(EMAIL_LIMITS) if is_email else []),
+            (_("Warm-up and domain limits"), limits if is_email else []),
         ]
         return [(title, {"fields": fields}) for title, fields in sections if fields]
 
@@ -182,6 +213,12 @@ class AccountAdmin(AppScopedAdmin):
         busy = [account for account in objs if has_unfinished_entries(account.app, account)]
         waits = [gettext("Entries that still wait for %s") % account for account in busy]
         return shown, counts, forbidden, [*protected, *waits]
+
+    def deletion_warnings(self, request: HttpRequest, rows: Any) -> list[str]:
+        text = gettext(
+            "%(account)s loses its settings and secrets. What names it can no longer be sent."
+        )
+        return [text % {"account": account.code} for account in rows[:MAX_NAMED]]
 
     def delete_model(self, request: HttpRequest, obj: Account) -> None:
         with errors_as_messages(request):
@@ -237,6 +274,12 @@ class AccountAdmin(AppScopedAdmin):
             else:
                 messages.error(request, gettext("The test failed: %s") % result.error)
         return redirect(self.url_of("change", account.pk))
+
+
+def _named(accounts: Iterable[Account]) -> str:
+    codes = [account.code for account in accounts]
+    more = f" (+{len(codes) - MAX_NAMED:,})" if len(codes) > MAX_NAMED else ""
+    return ", ".join(codes[:MAX_NAMED]) + more
 
 
 def _provider(request: HttpRequest, account: Account | None) -> ProviderOut | None:

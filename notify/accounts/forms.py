@@ -12,10 +12,17 @@ from unfold import widgets
 
 from channels.models import Account
 from core.admin.forms import show_problems
+from core.admin.widgets import ListField, ValuesField
 from core.errors import Invalid, NotifyError
 from core.schemas import parse
 from core.validation.origins import origin_of
 from notify.accounts.actions import merged_config, new_account
+from notify.accounts.limit_fields import (
+    DomainLimitsField,
+    WarmUpField,
+    caps_as_text,
+    limits_as_text,
+)
 from notify.accounts.presenters import public_config
 from notify.accounts.schemas import AccountChange, AccountIn, ProviderOut
 
@@ -25,10 +32,7 @@ SPELLINGS = {
     for word in ("AES", "API", "DKIM", "gRPC", "ID", "IMAP", "OAuth", "SID", "TLS", "URL", "VAPID")
 }
 OPTIONS = ("enabled", "rank", "concurrency", "on_unknown", "forward_url")
-EMAIL_LIMITS = {
-    "warm_up": _('A cap for each day, such as {"daily_caps": [50, 100, 200]}. The last one holds.'),
-    "domain_limits": _('Such as {"gmail.com": {"count": 100, "per_seconds": 60}}.'),
-}
+EMAIL_LIMITS = ("warm_up", "domain_limits")
 
 
 class AccountForm(forms.ModelForm):
@@ -46,10 +50,13 @@ class AccountForm(forms.ModelForm):
                 "Among several accounts of a channel, the lowest rank is the default. Give this "
                 "one a rank before you add a second."
             )
-        for name in EMAIL_LIMITS.keys() & self.fields.keys():
-            field = self.fields[name]
-            field.help_text = EMAIL_LIMITS[name]
-            field.widget = widgets.UnfoldAdminTextareaWidget({"rows": 2, "spellcheck": "false"})
+        if "warm_up" in self.fields:
+            self.fields["warm_up"], self.fields["domain_limits"] = (
+                WarmUpField(),
+                DomainLimitsField(),
+            )
+            self.initial["warm_up"] = caps_as_text(self.instance.warm_up)
+            self.initial["domain_limits"] = limits_as_text(self.instance.domain_limits)
 
     def clean(self) -> None:
         super().clean()
@@ -58,6 +65,8 @@ class AccountForm(forms.ModelForm):
         data = self.cleaned_data
         given = {name: _or_none(data[name]) for name in OPTIONS}
         given |= {name: data[name] for name in EMAIL_LIMITS if name in data}
+        if given.get("warm_up"):  # Its reserve, which the form does not show, stays.
+            given["warm_up"] = (self.instance.warm_up or {}) | given["warm_up"]
         given["config"] = dict(self._changed_settings())
         rate = {"count": data["rate_count"], "per_seconds": data["rate_per_seconds"]}
         given["rate_limit"] = rate if any(n is not None for n in rate.values()) else None
@@ -161,7 +170,13 @@ def _field(described: dict[str, Any]) -> forms.Field:
             return forms.IntegerField(widget=widgets.UnfoldAdminIntegerFieldWidget)
         case {"type": "string"}:
             return forms.CharField(widget=widgets.UnfoldAdminTextInputWidget)
-    return forms.JSONField(widget=area)
+        case {"type": "number"}:
+            return forms.FloatField(widget=widgets.UnfoldAdminDecimalFieldWidget)
+        case {"type": "array", "items": {"type": "string"}}:
+            return ListField()
+        case {"type": "object"}:
+            return ValuesField()
+    return forms.JSONField(widget=area)  # Only another package's provider has such a setting.
 
 
 def _field_for(path: str) -> str:

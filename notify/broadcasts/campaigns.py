@@ -33,6 +33,7 @@ from notify.pipeline.planner import content_for, plan_for, shown_sender
 from notify.pipeline.routing import Addressee, Plan
 from notify.segments.actions import check_audience
 from notify.sending.deduplication import content_meaning
+from notify.sending.retrying import in_use
 from notify.workflows.definitions.active import active_workflow
 from outbox.queue.lanes import stable_hash
 from outbox.queue.states import Reason
@@ -139,7 +140,10 @@ class Campaign:
             notification.send_at = None  # The rest get it now, and not as of the test's start.
         plan = Plan(job.app, notification, told.inbox, told.optional_channels, told.accounts)
         snapshots = job.notification.snapshots.defer("search").order_by("pk")
-        return cls(plan, told, [row_of(each, SnapshotRow) for each in snapshots], winner=job.winner)
+        rows = in_use([row_of(each, SnapshotRow) for each in snapshots])
+        # Text that a retry took up was not rendered when the broadcast was accepted.
+        is_checked = not any("renewal" in each.app_settings for each in rows)
+        return cls(plan, told, rows, is_checked, winner=job.winner)
 
     def of_steps(self, request: BroadcastRequest) -> Iterator["Campaign"]:
         """What each send step of its workflow would come to, as a broadcast of its own."""
@@ -161,7 +165,7 @@ class Campaign:
         told = self.instructions
         varies = self.is_personal or told.local_time or len(told.weights) > 1
         has_more = self.plan.outside_channels or self.plan.notification.workflow
-        return not (varies or told.event_meaning or has_more)
+        return not (varies or told.event_meaning or has_more) and self.is_checked
 
     @property
     def inbox_rate(self) -> RateLimit | None:

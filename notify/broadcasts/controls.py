@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from core import audit
 from core.db.lookups import change
@@ -20,11 +20,13 @@ from inbox.models import InboxMessage
 from notify.broadcasts.models import FANNING_OUT, Broadcast, Outcome, Status
 from notify.broadcasts.signals import broadcast_cancelled, broadcast_resumed
 from notify.broadcasts.wakeups import wake
+from notify.sending import retrying
 from notify.sending.recall import Recalled
 from notify.sending.recall import recall as recall_notification
 from notify.workflows.controls import cancel_triggers, failed_messages, retry_runs, set_paused
 from notify.workflows.stats import has_open_runs
 from outbox.maintenance.cancellation import stop_entries
+from outbox.models import Entry
 from outbox.operations.repair import retry_entries_of
 from outbox.queue.states import UNFINISHED, Reason
 from outbox.queue.wakeups import wake_after_commit
@@ -163,10 +165,12 @@ def follow_recall(notifications: Sequence[Notification], **_: Any) -> None:
         stop_entries(running, Reason.RECALLED)
 
 
-def retry_failed(job: Broadcast) -> int:
+def retry_failed(job: Broadcast, *, latest_template: bool = False) -> int:
     """Returns how many entries, runs and people get another try. Call it outside a transaction."""
     with transaction.atomic():
         job = _lock_for(job, "retry-failed")
+        if latest_template:
+            retrying.take_latest(job.notification, _codes_of(job))
         failures = job.outcomes.filter(outcome=Outcome.FAILURE)
         if newest := failures.aggregate(newest=Max("pk"))["newest"]:
             change(job, {"retry_cursor": newest + 1})
@@ -175,4 +179,36 @@ def retry_failed(job: Broadcast) -> int:
     if job.notification.workflow:
         retried += retry_runs(job.notification_id)
         notifications = failed_messages(job.notification_id)
+        for message in _unrendered_messages(job):
+            if latest_template:
+                retrying.take_latest(message, retrying.codes_of(message))
+            retrying.move_unrendered(message, retrying.codes_of(message))
+    else:
+        retrying.move_unrendered(job.notification, _codes_of(job))
     return retried + retry_entries_of(notifications)
+
+
+def templates_of(job: Broadcast) -> list[retrying.TemplateUse]:
+    """What a retry would render with. A failed run always takes the newest, and is not listed."""
+    if not job.notification.workflow:
+        return retrying.template_uses(job.notification, _codes_of(job))
+    messages = _unrendered_messages(job).order_by("template", "pk").distinct("template")
+    return [
+        use for each in messages for use in retrying.template_uses(each, retrying.codes_of(each))
+    ]
+
+
+def _codes_of(job: Broadcast) -> retrying.Codes:
+    shared = job.request.get("template")
+    codes = {
+        each["name"]: each.get("template") or (None if each.get("content") else shared)
+        for each in job.request.get("variants") or [{"name": ""}]
+    }
+    return {variant: code for variant, code in codes.items() if code}
+
+
+def _unrendered_messages(job: Broadcast) -> QuerySet[Notification]:
+    failed = retrying.unrendered(Entry.objects.filter(app=job.app_id))
+    return Notification.objects.filter(
+        parent_broadcast=job.notification_id, pk__in=failed.values("notification")
+    )

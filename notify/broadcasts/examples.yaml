@@ -14,6 +14,8 @@ PATCH /broadcasts/{id}:
     rate_limit: {count: 500, per_seconds: 1}
 POST /broadcasts/{id}/recall:
   request: {reason: Wrong price}
+POST /broadcasts/{id}/retry-failed:
+  request: {latest_template: true}
 POST /broadcasts/{id}/test:
   request: {to: [editor@example.com], name: Ada}
 POST /broadcasts/{id}/winner:

@@ -6,8 +6,9 @@ from datetime import datetime
 from functools import partial
 from typing import Any, Literal
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 from django.http import StreamingHttpResponse
+from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
 from core.api.downloads import csv_lines, download
@@ -22,13 +23,25 @@ from notify.broadcasts.models import Broadcast, Outcome, RecipientOutcome
 from notify.workflows.models import Run, RunStatus, StepMessage
 from notify.workflows.stats import with_state
 from outbox.models import Entry
+from outbox.queue.states import Reason, Status
+from outbox.stats.counts import counts_of
 
 EXPORT_PAGE_SIZE = 2000
 RUN_FAILED = "run_failed"
+NOT_GOING = (Status.DEAD, Status.SUPPRESSED, Status.CANCELLED)
+
+
+class FinalOutcome(TextChoices):
+    """What fan-out recorded for a person, corrected by what became of their entries."""
+
+    SUCCESS = "success", _("Success")
+    PARTIAL = "partial", _("Partly failed")
+    SKIPPED = "skipped", _("Skipped")
+    FAILURE = "failure", _("Failure")
 
 
 class OutcomeQuery(PageQuery):
-    outcome: Outcome | None = None
+    outcome: FinalOutcome | None = None
     format: Literal["json", "csv"] = "json"
 
 
@@ -50,25 +63,25 @@ class OutcomeOut(Output):
     recipient: BlankAsNull
     name: BlankAsNull
     email: BlankAsNull
-    outcome: Outcome
+    outcome: FinalOutcome
     reason: BlankAsNull
     detail: BlankAsNull
     variant: BlankAsNull
-    read_at: datetime | None
+    read_at: datetime | None = Field(description="When they first read an inbox copy of it.")
     entries: list[DeliveryOut]
     run: RecipientRunOut | None = Field(description="Null without a workflow.")
 
 
 def list_outcomes(job: Broadcast, query: OutcomeQuery) -> Page[OutcomeOut]:
-    """Failures, then those skipped, then successes. A token names its group, then its position."""
-    groups = _groups(job, query.outcome)
+    """The worst come first, and successes last. A token names its group, then its position."""
+    groups = [group for group in _groups(job) if query.outcome in (None, group[0])]
     number, _dot, token = (query.page_token or "0.").partition(".")
     if number not in map(str, range(len(groups))):
         raise PageTokenInvalid
-    present = partial(_present, job, Campaign.of(job))
-    total = sum(rows.count() for rows, _key in groups) if query.include_total else None
+    campaign = Campaign.of(job)
+    total = sum(rows.count() for _outcome, rows in groups) if query.include_total else None
     items: list[OutcomeOut] = []
-    for index, (rows, key) in list(enumerate(groups))[int(number) :]:
+    for index, (outcome, rows) in list(enumerate(groups))[int(number) :]:
         remaining = query.page_size - len(items)
         if not remaining:
             if not rows.exists():
@@ -77,6 +90,8 @@ def list_outcomes(job: Broadcast, query: OutcomeQuery) -> Page[OutcomeOut]:
         rest = query.model_copy(
             update={"page_size": remaining, "page_token": token, "include_total": False}
         )
+        present = partial(_present, job, campaign, outcome)
+        key = "recipient_id" if rows.model is InboxMessage else "id"  # In an index's order.
         page = paginate(rows, rest, present, keys=[key], owner=(job.pk, index))
         items += page.items
         if page.next_page_token:
@@ -85,29 +100,45 @@ def list_outcomes(job: Broadcast, query: OutcomeQuery) -> Page[OutcomeOut]:
     return Page(items=items, next_page_token=None, total=total)
 
 
-def _groups(job: Broadcast, wanted: Outcome | None) -> list[tuple[QuerySet[Any], str]]:
-    """Each outcome's rows, and the key in whose order an index has them."""
-    if job.notification.workflow:
-        return [(rows, "id") for outcome, rows in _of_runs(job) if wanted in (None, outcome)]
-    copies = InboxMessage.objects.filter(notification=job.notification_id)
-    return [
-        (copies.only("recipient", "read_at"), "recipient_id")
-        if outcome == Outcome.SUCCESS and job.instructions["inbox"]
-        else (job.outcomes.filter(outcome=outcome), "id")
-        for outcome in ([wanted] if wanted else reversed(Outcome))
-    ]
+def _groups(job: Broadcast) -> list[tuple[FinalOutcome, QuerySet[Any]]]:
+    """Fan-out records a success when it queues. A failed run or a dead entry overrules that."""
+    failures = [job.outcomes.filter(outcome=Outcome.FAILURE)]
+    skipped = [job.outcomes.filter(outcome=Outcome.SKIPPED)]
+    queued: QuerySet[Any] = job.outcomes.filter(outcome=Outcome.SUCCESS)
+    is_workflow, theirs = bool(job.notification.workflow), Q(recipient=OuterRef("recipient"))
+    owner = "notification__parent_broadcast" if is_workflow else "notification"
+    copies = InboxMessage.objects.filter(**{owner: job.notification_id})
+    entries = Entry.objects.filter(**{owner: job.notification_id}, app=job.app_id)
 
+    counts = counts_of([job.notification])[job.notification_id]
+    if not (job.notification.has_deleted_dead_letters or any(counts[s] for s in NOT_GOING)):
+        entries = entries.none()  # Spares a search of a million rows for what is not there.
 
-def _of_runs(job: Broadcast) -> list[tuple[Outcome, QuerySet[RecipientOutcome]]]:
-    """Fan-out records a success when it starts a run. It is a failure if the run has failed."""
-    theirs = Run.objects.filter(trigger=job.notification_id, recipient=OuterRef("recipient"))
-    has_failed = Exists(with_state(theirs).filter(state=RunStatus.FAILED))
-    started = job.outcomes.filter(outcome=Outcome.SUCCESS)
+    def has(condition: Q) -> Exists:
+        return Exists(entries.filter(theirs, condition))
+
+    is_dead = Q(status=Status.DEAD)
+    is_missed = is_dead | Q(status=Status.SUPPRESSED, reason=Reason.SUPPRESSION_LIST)
+    is_reached = Q(has(~Q(status__in=NOT_GOING)))
+    if is_workflow:
+        runs = with_state(Run.objects.filter(theirs, trigger=job.notification_id))
+        has_failed = Exists(runs.filter(state=RunStatus.FAILED))
+        failures.append(queued.filter(has_failed))
+        queued, is_reached = queued.filter(~has_failed), is_reached | Exists(copies.filter(theirs))
+    if job.instructions["inbox"] and not is_workflow:
+        queued = reached = copies.only("recipient", "read_at")
+    else:
+        reached, unreached = queued.filter(is_reached), queued.filter(~is_reached)
+        # A run may have a later step, so only the suppression list tells that it is over.
+        is_stopped = is_missed if is_workflow else Q(status__in=NOT_GOING)
+        failures.append(unreached.filter(has(is_dead)))
+        skipped.append(unreached.filter(has(is_stopped), ~has(is_dead)))
+        queued = queued.filter(is_reached | ~has(is_stopped))
     return [
-        (Outcome.FAILURE, job.outcomes.filter(outcome=Outcome.FAILURE)),
-        (Outcome.FAILURE, started.filter(has_failed)),
-        (Outcome.SKIPPED, job.outcomes.filter(outcome=Outcome.SKIPPED)),
-        (Outcome.SUCCESS, started.filter(~has_failed)),
+        *((FinalOutcome.FAILURE, rows) for rows in failures),
+        *((FinalOutcome.SKIPPED, rows) for rows in skipped),
+        (FinalOutcome.PARTIAL, reached.filter(has(is_missed))),
+        (FinalOutcome.SUCCESS, queued.filter(~has(is_missed))),
     ]
 
 
@@ -129,7 +160,10 @@ def _runs_of(job: Broadcast, people: list[int]) -> tuple[dict[int, RecipientRunO
 
 
 def _present(
-    job: Broadcast, campaign: Campaign, rows: Sequence[InboxMessage | RecipientOutcome]
+    job: Broadcast,
+    campaign: Campaign,
+    outcome: FinalOutcome,
+    rows: Sequence[InboxMessage | RecipientOutcome],
 ) -> list[OutcomeOut]:
     keys = [row.recipient_id for row in rows if row.recipient_id]
     stored = Recipient.objects.filter(pk__in=keys, erased_at=None)
@@ -162,17 +196,18 @@ def _present(
         own = row if isinstance(row, RecipientOutcome) else _A_COPY
         external_id, name, email = people.get(row.recipient_id or 0, (own.unknown_id, "", ""))
         run = runs.get(row.recipient_id or 0)
+        reason, detail = own.reason, own.detail
         if run and run.status == RunStatus.FAILED:
-            own = RecipientOutcome(
-                outcome=Outcome.FAILURE, reason=RUN_FAILED, detail=run.error or ""
-            )
+            reason, detail = RUN_FAILED, run.error or ""
+        elif own.outcome == Outcome.SUCCESS and outcome != FinalOutcome.SUCCESS:
+            reason, detail = _cause(entries.get(row.recipient_id, []))
         return OutcomeOut(
             recipient=external_id,
             name=name,
             email=email,
-            outcome=own.outcome,
-            reason=own.reason,
-            detail=own.detail,
+            outcome=outcome,
+            reason=reason,
+            detail=detail,
             variant=variant_of(row.recipient_id, external_id),
             read_at=getattr(row, "read_at", read.get(row.recipient_id or 0)),
             entries=entries.get(row.recipient_id, []),
@@ -182,10 +217,17 @@ def _present(
     return [present(row) for row in rows]
 
 
+def _cause(entries: Sequence[dict[str, Any]]) -> tuple[str, str]:
+    """The reason and the error of the entry that fared worst."""
+    ended = [each for status in NOT_GOING for each in entries if each["status"] == status]
+    ended.sort(key=lambda e: (e["status"] != Status.DEAD, e["reason"] != Reason.SUPPRESSION_LIST))
+    return (ended[0]["reason"], ended[0]["last_error"]) if ended else ("", "")
+
+
 _A_COPY = RecipientOutcome(outcome=Outcome.SUCCESS, reason="", detail="", unknown_id="")
 
 
-def export_outcomes(job: Broadcast, outcome: Outcome | None = None) -> StreamingHttpResponse:
+def export_outcomes(job: Broadcast, outcome: FinalOutcome | None = None) -> StreamingHttpResponse:
     """One row a recipient, with a column for each channel."""
     own = [name for name in OutcomeOut.model_fields if name not in ("entries", "run")]
     channels, of_run = Campaign.of(job).plan.outside_channels, []

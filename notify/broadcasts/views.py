@@ -15,6 +15,7 @@ from notify.broadcasts.preparing.trial_mails import TestMailIn, TestMailOut, sen
 from notify.broadcasts.requests import BroadcastChange, BroadcastRequest
 from notify.broadcasts.selectors import BroadcastOut, present, with_status
 from notify.sending.recall import Recall, Recalled
+from notify.sending.retrying import Retried, Retry
 
 
 class BroadcastQuery(PageQuery):
@@ -26,8 +27,8 @@ class BroadcastRecalled(BroadcastOut, Recalled):
     pass
 
 
-class BroadcastRetried(BroadcastOut):
-    retried_count: int
+class BroadcastRetried(BroadcastOut, Retried):
+    pass
 
 
 class WinnerIn(Input):
@@ -118,10 +119,12 @@ class BroadcastRecall(BroadcastView):
 
 class BroadcastRetryFailed(BroadcastView):
     @operation(Scope.MANAGE)
-    def post(self, id: int) -> BroadcastRetried:
+    def post(self, id: int, body: Retry) -> BroadcastRetried:
         """Try again for just those who did not get it."""
-        retried = controls.retry_failed(self.job(id))
-        return BroadcastRetried(**dict(_out(self.job(id))), retried_count=retried)
+        retried = controls.retry_failed(self.job(id), latest_template=body.latest_template)
+        job = self.job(id)
+        templates = controls.templates_of(job)
+        return BroadcastRetried(**dict(_out(job)), retried_count=retried, templates=templates)
 
 
 class BroadcastSend(BroadcastView):

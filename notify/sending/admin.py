@@ -1,23 +1,36 @@
+"""The console's pages of notifications, and the question that comes before a retry."""
+
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
-from django.urls import reverse
-from django.utils.html import format_html_join
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
 from core.admin.access import app_ids_for
-from core.admin.base import ReadOnlyAdmin, as_code, as_link, errors_as_messages
+from core.admin.base import ReadOnlyAdmin, as_link, as_values, errors_as_messages
+from core.admin.confirmation import confirm, is_confirmed
 from core.api.paths import row_id
 from core.models import Notification
 from core.vocabulary import Channel
-from notify.sending import recall
-from notify.sending.selectors import current_snapshots, present, titles_of
+from notify.sending import recall, retrying
+from notify.sending.retrying import TemplateUse
+from notify.sending.selectors import Counts, current_snapshots, present, titles_of
+from notify.templates.models import Template
+from outbox.operations.repair import RETRY
 from outbox.queue.states import Reason, Status
 from outbox.stats.counts import captured_counts
 
+MAX_NAMED = 10  # In a question.
+MAX_RECALLED = 500  # By one action.
 STATUSES = {
     "pending": (_("Pending"), "info"),
     "sent": (_("Sent"), "success"),
@@ -34,7 +47,7 @@ COLOURS = {name: colour for name, (_label, colour) in STATUSES.items()}
 DETAILS = [
     *("tenant", "section", "priority", "durability", "mandatory", "sensitive", "template"),
     *("template_version", "workflow", "send_at", "expires_at", "group", "sender", "related_type"),
-    *("related_id", "session_id", "producer", "event_id", "event_type", "metadata"),
+    *("related_id", "session_id", "producer", "event_id", "event_type"),
     *("recalled_at", "recall_reason"),
 ]
 
@@ -51,10 +64,14 @@ class NotificationAdmin(ReadOnlyAdmin):
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         files = ["files"] if obj.has_attachments and not obj.sensitive else []
         summary = ["app", "type", "status", "channel_names", "counts", "timeline", "created_at"]
+        files += ["notes"] if obj.metadata else []
         return [
             (None, {"fields": [*summary, "message", *files]}),
             (_("Details"), {"fields": [name for name in DETAILS if getattr(obj, name)]}),
         ]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("<int:pk>/retry/", self.retry_view, "retry"), *super().get_urls()]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Notification]:
         return super().get_queryset(request).filter(deleted_at=None)
@@ -111,6 +128,10 @@ class NotificationAdmin(ReadOnlyAdmin):
         shown = ([as_link(url, f"{label}: {count:,}")] for url, label, count in totals if count)
         return format_html_join(" · ", "{}", shown) or "-"
 
+    @display(description=_("metadata"))
+    def notes(self, notification: Notification) -> str:
+        return as_values(notification.metadata)
+
     @display(description=_("What happened"))
     def timeline(self, notification: Notification) -> str:
         url = reverse("admin:explain", query={"notification": notification.pk})
@@ -122,7 +143,7 @@ class NotificationAdmin(ReadOnlyAdmin):
         if snapshot is None:
             return _("Not shown: it is sensitive.") if notification.sensitive else "-"
         more = {"data": snapshot.data, "payload": notification.payload}
-        return as_code(snapshot.content | {name: value for name, value in more.items() if value})
+        return as_values(snapshot.content | {name: value for name, value in more.items() if value})
 
     @display(description=_("attachments"))
     def files(self, notification: Notification) -> str:
@@ -130,12 +151,120 @@ class NotificationAdmin(ReadOnlyAdmin):
         return format_html_join(", ", "{} ({})", files)
 
     @admin.action(description=_("Recall"), permissions=["operate"])
-    def recall(self, request: HttpRequest, notifications: QuerySet[Notification]) -> None:
+    def recall(self, request: HttpRequest, notifications: QuerySet[Notification]) -> Any:
+        chosen: list[Any] = list(notifications.select_related("app")[: MAX_RECALLED + 1])
+        if len(chosen) > MAX_RECALLED:
+            messages.error(request, _("Choose at most %(count)d.") % {"count": MAX_RECALLED})
+            return None
+        _prepare(chosen)
+        if not is_confirmed(request):
+            lines = [f"{n.shown_title}: {recall_in_words(n.shown.counts)}" for n in chosen]
+            if len(lines) > MAX_NAMED:
+                lines[MAX_NAMED:] = [_("And %(count)d more.") % {"count": len(lines) - MAX_NAMED}]
+            return confirm(
+                request, _("Recall these notifications?"), touches=lines, button=_("Recall")
+            )
         text = _("%(name)s: %(recalled)d hidden, %(cancelled)d stopped, %(already_sent)d too late.")
-        for notification in notifications.select_related("app"):
+        for notification in chosen:
             with errors_as_messages(request):
                 result = recall.recall(notification.app, notification)
-                messages.success(request, text % {"name": notification, **dict(result)})
+                messages.success(request, text % {"name": notification.shown_title, **dict(result)})
+        return None
+
+    def retry_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        """For all that failed of it, or with `?entry=`, for that one."""
+        if (notification := self.get_object(request, str(pk))) is None:
+            raise Http404
+        if not self.has_operate_permission(request, notification):
+            raise PermissionDenied
+        if notification.is_broadcast:
+            return redirect("admin:broadcasts_broadcast_retry", notification.broadcast.pk)
+        entries, back = notification.entries.filter(deleted_at=None), self.url_of("change", pk)
+        if given := request.GET.get("entry"):
+            if not (entries := entries.filter(pk=row_id(given))).exists():
+                raise Http404
+            back = reverse("admin:outbox_entry_change", args=[row_id(given)])
+        codes = retrying.codes_of(notification)
+        if not is_confirmed(request):
+            failed = _("Messages to try again: %(count)s.")
+            touches = [notification.shown_title, failed % {"count": RETRY.allowed(entries).count()}]
+            uses = retrying.template_uses(notification, codes)
+            has_unrendered = retrying.unrendered(entries).exists()
+            return retry_page(request, notification.app_id, touches, uses, has_unrendered, back)
+        with errors_as_messages(request):
+            count = retrying.retry_notification(
+                notification,
+                latest_template=bool(request.POST.get("latest_template")),
+                only=row_id(given) if given else None,
+            )
+            report_retry(request, count, retrying.template_uses(notification, codes))
+        return redirect(back)
+
+
+def recall_in_words(counts: Counts) -> str:
+    text = gettext(
+        "Inbox copies to hide: %(copies)s. Messages to stop: %(waiting)s. "
+        "Sent already, and beyond recall: %(sent)s."
+    )
+    return text % {
+        "copies": f"{counts.inbox:,}",
+        "waiting": f"{counts.pending + counts.failed:,}",
+        "sent": f"{counts.sent + counts.delivered + counts.sent_unconfirmed:,}",
+    }
+
+
+def use_in_words(app_id: int, use: TemplateUse) -> str:
+    name: Any = use.template
+    if template := Template.objects.filter(app=app_id, code=use.template).first():
+        url = reverse("admin:templates_template_change", args=[template.pk])
+        name = format_html('<a class="text-link underline" href="{}">{}</a>', url, name)
+    if use.active_version is None:
+        text = gettext("{name}: version {version} is in use. It has no active version now.")
+    elif not use.is_outdated:
+        text = gettext("{name}: version {version} is in use, and its text has not changed since.")
+    elif use.version == use.active_version:
+        text = gettext(
+            "{name}: version {version} is in use. A partial or layout has changed since."
+        )
+    else:
+        text = gettext("{name}: version {version} is in use. The template is now at version {now}.")
+    return format_html(text, name=name, version=use.version or "?", now=use.active_version)
+
+
+def retry_page(
+    request: HttpRequest,
+    app_id: int,
+    touches: Sequence[Any],
+    uses: Sequence[TemplateUse],
+    has_unrendered: bool,
+    back: str,
+) -> TemplateResponse:
+    """Posts `confirmed`, and `latest_template` if there is a newer one and it is chosen."""
+    context = {
+        "title": _("Retry failed"),
+        "question": _("Try again for those who did not get it?"),
+        "touches": touches,
+        "uses": [use_in_words(app_id, use) for use in uses],
+        "is_outdated": any(use.is_outdated for use in uses),
+        "has_unrendered": has_unrendered,
+        "back": back,
+    }
+    template = "admin/sending/retry.html"
+    return TemplateResponse(request, template, admin.site.each_context(request) | context)
+
+
+def report_retry(request: HttpRequest, count: int, uses: Sequence[TemplateUse]) -> None:
+    if not count:
+        text = gettext(
+            "Nothing was retried: what is left has expired, may have gone out, was turned off by "
+            "its recipient, or is on the suppression list."
+        )
+        messages.warning(request, text)
+        return
+    version = gettext("It uses version %(version)s of %(name)s.")
+    parts = [gettext("Being tried again: %(count)s.") % {"count": f"{count:,}"}]
+    parts += (version % {"name": use.template, "version": use.version or "?"} for use in uses)
+    messages.success(request, " ".join(parts))
 
 
 def _prepare(notifications: list[Any]) -> None:

@@ -62,5 +62,7 @@ PATCH /notifications/{id}:
 POST /notifications/{id}/recall:
   request: {reason: Sent to the wrong person}
   response: {recalled: 1, cancelled: 1, already_sent: 0}
+POST /notifications/{id}/retry-failed:
+  request: {latest_template: true}
 POST /notifications/recall:
   request: {group: order-17, reason: The order was cancelled}

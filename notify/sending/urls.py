@@ -8,4 +8,5 @@ urlpatterns = [
     path("notifications/recall", views.NotificationGroupRecall.as_view()),
     path("notifications/<id:id>", views.NotificationDetail.as_view()),
     path("notifications/<id:id>/recall", views.NotificationRecall.as_view()),
+    path("notifications/<id:id>/retry-failed", views.NotificationRetryFailed.as_view()),
 ]

@@ -8,6 +8,7 @@ from notify.sending import recall
 from notify.sending.actions import BatchOut, send, send_batch
 from notify.sending.edit import Edit, edit
 from notify.sending.recall import GroupRecall, Recall, Recalled
+from notify.sending.retrying import Retried, Retry, codes_of, retry_notification, template_uses
 from notify.sending.selectors import (
     NotificationOut,
     NotificationQuery,
@@ -67,6 +68,16 @@ class NotificationRecall(NotificationView):
     def post(self, id: int, body: Recall) -> Recalled:
         """Hide its inbox copies and stop its entries. No recipient sees the reason."""
         return recall.recall(self.app, self.find(id), body.reason)
+
+
+class NotificationRetryFailed(NotificationView):
+    @operation(Scope.MANAGE)
+    def post(self, id: int, body: Retry) -> Retried:
+        """Try its failed and dead entries again, if need be with its template as it is now."""
+        notification = self.find(id)
+        count = retry_notification(notification, latest_template=body.latest_template)
+        templates = template_uses(notification, codes_of(notification))
+        return Retried(retried_count=count, templates=templates)
 
 
 class NotificationGroupRecall(ApiView):

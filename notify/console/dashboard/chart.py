@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import Sum
+from django.utils.timezone import localtime
 
 from core.models import App
 from notify.console.dashboard.periods import Period
@@ -37,7 +38,7 @@ class Piece:
 
     @property
     def caption(self) -> str:
-        return f"{self.time:%Y-%m-%d %H:%M} · {self.status.label}: {self.count:,}"
+        return f"{localtime(self.time):%Y-%m-%d %H:%M} · {self.status.label}: {self.count:,}"
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def chart_of(app: App, period: Period, start: datetime) -> Chart:
         width=period.bars,
         pieces=pieces,
         scale=[step * line for line in range(GRID_STEPS, -1, -1)],
-        times=[f"{start + share * n:{period.tick_format}}" for n in range(TIME_LABELS)],
+        times=[f"{localtime(start + share * n):{period.tick_format}}" for n in range(TIME_LABELS)],
         legend=[status for status in STACK if any(piece.status == status for piece in pieces)],
     )
 

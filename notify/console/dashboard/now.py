@@ -16,6 +16,7 @@ from core.models import App
 from core.redis import heartbeats
 from core.vocabulary import OUTSIDE_CHANNELS, Channel
 from notify.accounts.admin import STATES
+from notify.bounces.models import BounceMailbox
 from notify.broadcasts.models import Broadcast
 from notify.broadcasts.models import Status as JobStatus
 from notify.broadcasts.selectors import present
@@ -88,12 +89,16 @@ def accounts_with_health(app: App) -> list[dict[str, Any]]:
     accounts = [*accounts_of(app).values(), *failing[:MAX_TENANT_ACCOUNTS]]
     load_accounts((app, account.tenant) for account in accounts)
     health = health_of(app, accounts)
+    mailbox_errors = dict(
+        BounceMailbox.objects.filter(account__in=accounts).values_list("account", "error")
+    )
     accounts.sort(key=lambda account: (health[account.pk].state == "ok", account.code))
     return [
         {
             "account": account,
             "health": own,
             "state": STATES[own.state],
+            "mailbox_error": mailbox_errors.get(account.pk),
             "use": use_of(app, account).label,
             "captures": sender_for(account).provider.captures,
         }

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -11,10 +11,12 @@ from django.utils.translation import gettext_lazy as _
 from channels.accounts.selectors import accounts_of, sender_for
 from core.admin.access import app_ids_for, apps_for, require_role
 from core.admin.base import errors_as_messages
+from core.admin.live import is_refresh, live_context
 from core.db.sql import database_now
+from core.errors import NotifyError
 from core.models import App, Notification
 from core.schemas import parse
-from core.vocabulary import Role
+from core.vocabulary import Channel, Role
 from notify.console.dashboard import now
 from notify.console.dashboard.chart import chart_of
 from notify.console.dashboard.outcomes import LATENCY_SAMPLE, PERCENTILES, Outcomes
@@ -24,23 +26,32 @@ from outbox.operations import controls
 from outbox.operations.filters import reading
 
 LAST_APP = "dashboard_app"
+REFRESH_SECONDS = 15
 
 
 def dashboard(request: HttpRequest) -> HttpResponse:
-    context = admin.site.each_context(request)
+    context = admin.site.each_context(request) | live_context(request)
+    context |= {"own_url": request.path, "refresh_seconds": REFRESH_SECONDS}
     apps = list(apps_for(request))
     context |= {"title": _("Dashboard"), "apps": apps, "processes": now.processes()}
     if app := _chosen_app(request, apps):
-        period = PERIODS.get(request.GET.get("period", ""), DEFAULT_PERIOD)
+        period = _chosen_period(request)
         context |= {
             "app": app,
             "period": period,
+            "own_url": _url_of(app, period),
+            "steer_url": reverse("admin:steer", args=[app.pk], query={"period": period.code}),
             "may_edit": app.pk in app_ids_for(request, Role.EDITOR),
             "may_manage": app.pk in app_ids_for(request, Role.MANAGER),
         }
         if Notification.objects.filter(app=app).order_by("app", "pk").first():
-            with errors_as_messages(request), reading():
-                context |= _stats(app, period)
+            try:
+                with reading():
+                    context |= _stats(app, period)
+            except NotifyError as error:
+                if is_refresh(request):  # The figures on the page are better than none.
+                    return HttpResponse(status=503)
+                messages.error(request, error.message)
             return TemplateResponse(request, "console/dashboard.html", context)
         context |= _first_steps(app)
     return TemplateResponse(request, "console/first_steps.html", context)
@@ -54,9 +65,23 @@ def pause_or_resume(request: HttpRequest, app_id: int) -> HttpResponse:
         scope = parse(PauseScope, {"channel": request.POST.get("channel") or None})
         if "resume" in request.POST:
             controls.resume(app, scope, keep_narrower=True)
+            is_held = now.is_wholly_paused(app)
+            text = _("%(name)s is resumed, but the whole app is still paused.")
+            text = text if is_held else _("%(name)s is resumed. What waited goes out now.")
         else:
             controls.pause(app, scope)
-    return redirect(reverse("admin:index", query={"app": app.pk}))
+            text = _("%(name)s is paused. Messages are accepted, and wait.")
+        name = Channel(scope.channel).label if scope.channel else app.name or app.code
+        messages.success(request, text % {"name": name})
+    return redirect(_url_of(app, _chosen_period(request)))
+
+
+def _url_of(app: App, period: Period) -> str:
+    return reverse("admin:index", query={"app": app.pk, "period": period.code})
+
+
+def _chosen_period(request: HttpRequest) -> Period:
+    return PERIODS.get(request.GET.get("period", ""), DEFAULT_PERIOD)
 
 
 def _chosen_app(request: HttpRequest, apps: list[App]) -> App | None:

@@ -2,6 +2,7 @@ import pytest
 
 from channels.accounts.registry import provider_class, provider_names
 from channels.models import Account
+from notify.bounces.models import BounceMailbox
 from tests.fixtures.receivers import Answer
 
 URL = "/admin/channels/account/"
@@ -53,7 +54,7 @@ def test_a_secret_is_never_shown_and_stays_until_it_is_removed(app, manager, mak
     [
         ({"config_host": "not a host"}, "config_host"),
         ({"rate_count": 5}, "rate_per_seconds"),
-        ({"code": "two words"}, "code"),
+        ({"code": ""}, "code"),
         ({"code": "taken"}, "__all__"),
     ],
 )
@@ -92,3 +93,39 @@ def test_an_account_is_paused_from_the_list_and_kept_while_entries_wait(
     assert "Paused" in manager.post(URL, paused, follow=True).text
     assert "still wait" in manager.post(f"{URL}{account.pk}/delete/", {"post": "yes"}).text
     assert Account.objects.exists()
+
+
+def test_a_failing_bounce_mailbox_shows(app, mailbox, ada, send, make_operator):
+    BounceMailbox.objects.create(account=mailbox, error="Login refused")
+    send()
+    viewer = make_operator(app, "viewer")
+    for path in (f"/admin/channels/account/{mailbox.pk}/change/", "/admin/"):
+        page = viewer.get(path).text
+        assert "bounce mailbox cannot be read" in page and "Login refused" in page
+
+
+def test_resuming_says_which_accounts_are_still_held(api, mailbox, admin_client):
+    def do(action):
+        form = {"action": action, "_selected_action": mailbox.pk}
+        return admin_client.post("/admin/channels/account/", form, follow=True).text
+
+    assert f"Paused: {mailbox.code}." in do("pause_accounts")
+    assert f"Resumed: {mailbox.code}." in do("resume_accounts")
+    api.post("/outbox/pause", {}, expect=200)
+    assert f"Still paused: {mailbox.code}." in do("resume_accounts")
+
+
+def test_limits_are_typed_as_numbers_and_the_reserve_survives(api, mailbox, admin_client):
+    warm_up = {"daily_caps": [5, 10], "reserve_percent": 50}
+    api.patch(f"/accounts/{mailbox.code}", {"warm_up": warm_up}, expect=200)
+    path = f"/admin/channels/account/{mailbox.pk}/change/"
+    shown = admin_client.get(path).context["adminform"].form
+    form = {field.name: field.value() for field in shown if field.value()}
+    assert form["warm_up"] == "5 10"
+
+    refused = admin_client.post(path, form | {"warm_up": "1,000", "domain_limits": "a.test 5"})
+    assert list(refused.context["adminform"].form.errors) == ["warm_up", "domain_limits"]
+    admin_client.post(path, form | {"warm_up": "5, 20", "domain_limits": "a.test: 100 / 60"})
+    mailbox.refresh_from_db()
+    assert mailbox.warm_up == warm_up | {"daily_caps": [5, 20]}
+    assert mailbox.domain_limits == {"a.test": {"count": 100, "per_seconds": 60}}

@@ -160,9 +160,9 @@ def test_the_console_sets_and_shows_them(admin_client, app):
     form = {"app": app.pk, "code": "main", "channel": "email", "enabled": "on"}
     form |= {"config_host": "mail.example.com", "config_from": "a@example.com"}
     add = "/admin/channels/account/add/?provider=smtp"
-    refused = admin_client.post(add, form | {"warm_up": '{"daily_caps": [0]}'})
+    refused = admin_client.post(add, form | {"warm_up": "0"})
     assert list(refused.context["adminform"].form.errors) == ["warm_up"]
-    admin_client.post(add, form | {"warm_up": '{"daily_caps": [50]}'})
+    admin_client.post(add, form | {"warm_up": "50"})
     page = admin_client.get(f"/admin/channels/account/{Account.objects.get().pk}/change/")
     assert "Warm-up day 1: 0 of 50 used." in page.text
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.db import connection
@@ -95,66 +94,24 @@ def test_the_download_has_each_delivery_and_keeps_a_formula_as_text(api, mixed, 
     assert rows["gone"]["email_delivery"] == "suppressed: suppression_list"
 
 
-ADD = "/admin/broadcasts/broadcast/add/"
-
-
-@pytest.fixture
-def composed(app):
-    audience = {"app": app.pk, "scope": "user_ids", "members": "u0\r\nu1"}
-    delivery = {"channels": ["in_app"], "inbox": "on", "priority": "normal", "if_late": "send"}
-    return audience | delivery | {"title": "<b>Sale</b>", "command_id": "c1"}
-
-
-def test_an_operator_confirms_only_what_was_previewed(app, make_people, make_operator, composed):
+def test_an_operator_steers_what_she_composed(make_people, compose):
     make_people(3)
-    editor = make_operator(app, "editor")
-    assert "members" in editor.post(ADD, composed | {"members": ""}).context["form"].errors
-    preview = editor.post(ADD, composed)
-    assert "Audience: 2" in preview.text and "<b>Sale" not in preview.text
-    confirmed = composed | {"confirm": preview.context["seal"]}
-    assert "Audience: 3" in editor.post(ADD, confirmed | {"members": "u0\nu1\nu2"}).text
-    assert not Broadcast.objects.exists()
-
-    page = editor.post(ADD, confirmed).url
-    assert editor.post(ADD, confirmed).url == page
-    job = Broadcast.objects.get()
-    base = f"/admin/broadcasts/broadcast/{job.pk}"
+    composer = compose()
+    job = composer.send(scope="user_ids", people=["u0", "u1"], title="<b>Sale</b>")
+    editor, base = composer.client, f"/admin/broadcasts/broadcast/{job['id']}"
     editor.post(f"{base}/do/pause/")
-    assert not run_next_batch() and "Resume" in editor.get(page).text
+    assert not run_next_batch() and "Resume" in editor.get(f"{base}/change/").text
     editor.post(f"{base}/do/resume/")
     run_next_batch()
-    assert 'aria-valuenow="100"' in editor.get(page).text
-    assert b"".join(editor.get(f"{base}/recipients.csv").streaming_content).count(b"success") == 2
+    assert 'aria-valuenow="100"' in editor.get(f"{base}/change/").text
+    assert len(b"".join(editor.get(f"{base}/recipients.csv").streaming_content).splitlines()) == 3
 
 
-def test_the_edit_form_gives_back_the_broadcast_that_it_was_filled_from(
-    app, make_operator, start_broadcast
-):
-    send_at = (datetime.now(UTC) + timedelta(days=1)).replace(microsecond=0).isoformat()
-    audience = {"scope": "topic", "topic": ["a", "b"], "exclude": ["x"]}
-    content = {"title": "Old", "summary": "Kept"}
-    start_broadcast(audience, content=content, send_at=send_at, rate_limit=5, name="Dropped")
-    before, editor = Broadcast.objects.get(), make_operator(app, "editor")
-    path = f"/admin/broadcasts/broadcast/{before.pk}/edit/"
-    shown = {field.name: field.value() for field in editor.get(path).context["form"]}
-    form = {name: value for name, value in shown.items() if value} | {"if_late": "send"}
-    form |= {"title": "New", "name": ""}
-
-    editor.post(path, form | {"confirm": editor.post(path, form).context["seal"]})
-
-    after = Broadcast.objects.get()
-    assert (after.name, after.request["content"]) == ("", content | {"title": "New"})
-    for kept in ("audience", "id_lists", "instructions", "due_at"):
-        assert getattr(after, kept) == getattr(before, kept)
-
-
-def test_roles_limit_the_admin_pages(app, other_app, make_operator, start_broadcast, composed):
+def test_roles_limit_the_admin_pages(app, other_app, make_operator, start_broadcast):
     base = f"/admin/broadcasts/broadcast/{start_broadcast()['id']}"
     viewer, stranger = make_operator(app, "viewer"), make_operator(other_app, "manager")
     assert "/do/pause/" not in viewer.get(f"{base}/change/").text
-    assert viewer.post(ADD, composed).status_code == 403
     assert viewer.post(f"{base}/do/cancel/").status_code == 404
-    assert "app" in stranger.post(ADD, composed).context["form"].errors
     assert stranger.get(f"{base}/recipients.csv").status_code == 404
     assert stranger.get(f"{base}/edit/").status_code == 404
     assert stranger.post(f"{base}/do/cancel/").status_code == 404

@@ -149,6 +149,6 @@ def test_the_admin_shows_text_as_text_and_recalls(admin_client, send, ada):
         page = admin_client.get(f"/admin/core/notification/{path}").text
         assert "&lt;img src=x" in page
         assert "<img src=x" not in page
-    chosen = {"action": "recall", "_selected_action": sent["id"]}
+    chosen = {"action": "recall", "_selected_action": sent["id"], "confirmed": "yes"}
     admin_client.post("/admin/core/notification/", chosen)
     assert Notification.objects.get().recalled_at
