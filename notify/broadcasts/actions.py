@@ -107,8 +107,7 @@ def send_draft(job: Broadcast) -> Broadcast:
     job = locked(job)
     if job.status != Status.DRAFT:
         raise Conflict(f"Only a draft can be sent; this one is {job.status}.")
-    if (job.composer or {}).get("is_pending"):
-        raise Conflict("The draft has unfinished changes. Finish them in the console first.")
+    _require_finished(job)
     job.composer = _blocks_only(job)
     request, now = request_of(job, {}), database_now()
     if request.expires_at and request.expires_at <= now:
@@ -125,6 +124,8 @@ def send_draft(job: Broadcast) -> Broadcast:
 @transaction.atomic
 def copy_broadcast(job: Broadcast) -> Broadcast:
     """A new draft with the same audience and message."""
+    if job.status == Status.DRAFT:
+        _require_finished(job)
     own = {"draft": True, "name": _name_of_copy(job)}
     copy = create_broadcast(job.app, request_of(job, dict.fromkeys(_NOT_COPIED) | own)).job
     return update(copy, {"composer": _blocks_only(job)})
@@ -138,6 +139,11 @@ def _name_of_copy(job: Broadcast) -> str | None:
     taken = set(alike.values_list("name", flat=True))
     names = (f"{stem} (copy {n})" if n > 1 else f"{stem} (copy)" for n in count(1))
     return next(name for name in names if name not in taken)
+
+
+def _require_finished(job: Broadcast) -> None:
+    if (job.composer or {}).get("is_pending"):
+        raise Conflict("The draft has unfinished changes. Finish them in the console first.")
 
 
 def _blocks_only(job: Broadcast) -> dict[str, Any] | None:
@@ -181,20 +187,23 @@ def recompose(job: Broadcast, request: BroadcastRequest) -> None:
 
 def request_of(job: Broadcast, given: dict[str, Any]) -> BroadcastRequest:
     """What it was asked to be, with `given` laid over that."""
-    files = Attachment.objects.filter(notification=job.notification).order_by("pk")
     fields = job.request | {
         "audience": job.audience | job.id_lists,
-        "attachments": [
-            {"filename": file.filename, "content_type": file.content_type}
-            | {"data": bytes(file.data), "content_id": file.content_id or None}
-            for file in files
-        ],
+        "attachments": attachments_of(job),
     }
     if any(given.get(name) for name in _SOURCES):  # Each of these replaces the others.
         fields = {name: value for name, value in fields.items() if name not in _SOURCES}
     # A null clears a field, except that a null `layout` is a choice.
     kept = {k: v for k, v in (fields | given).items() if v is not None or k == "layout"}
     return parse(BroadcastRequest, kept)
+
+
+def attachments_of(job: Broadcast) -> list[dict[str, Any]]:
+    return [
+        {"filename": file.filename, "content_type": file.content_type}
+        | {"data": bytes(file.data), "content_id": file.content_id or None}
+        for file in Attachment.objects.filter(notification=job.notification).order_by("pk")
+    ]
 
 
 def _schedule(job: Broadcast, request: BroadcastRequest, campaign: Campaign, now: datetime) -> None:

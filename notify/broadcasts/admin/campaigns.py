@@ -1,4 +1,4 @@
-"""The console's commands for a campaign: test it, copy it, pick its winner, and archive it."""
+"""The console's commands for a campaign: copy it, pick its winner, and archive it."""
 
 from typing import Any
 
@@ -12,46 +12,32 @@ from django.views.decorators.http import require_POST
 from unfold import widgets
 
 from core.admin.base import errors_as_messages
-from core.admin.jobs import Button, JobAdmin, JobForm
-from core.errors import NotifyError
-from core.schemas import parse
-from core.validation.plain_data import check_plain_data
+from core.admin.jobs import Button, JobForm
 from notify.broadcasts import controls
 from notify.broadcasts.actions import copy_broadcast
+from notify.broadcasts.admin.composer.views import ComposerAdmin
 from notify.broadcasts.models import Broadcast
-from notify.broadcasts.preparing.trial_mails import TestMailIn, send_test
 from notify.broadcasts.selectors import BroadcastOut
 
 
-class _CommandForm(JobForm):
+class WinnerForm(JobForm):
+    variant = forms.ChoiceField(
+        label=_("Send this variant to the rest"),
+        help_text=_(
+            "It goes at once to all of the audience who have had no variant. This cannot be undone."
+        ),
+        widget=widgets.UnfoldAdminSelectWidget,
+    )
+    sections = [(_("Pick the winner"), ["variant"])]
+
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
         del self.fields["app"]  # It is the broadcast's.
 
 
-class TestForm(_CommandForm):
-    to = forms.CharField(
-        label=_("Email addresses"),
-        help_text=_("One a line."),
-        widget=widgets.UnfoldAdminTextareaWidget({"rows": 3}),
-    )
-    name = forms.CharField(
-        label=_("Name"), required=False, widget=widgets.UnfoldAdminTextInputWidget
-    )
-    sections = [(_("Send a test"), ["to", "name"])]
-
-
-class WinnerForm(_CommandForm):
-    variant = forms.ChoiceField(
-        label=_("Send this variant to the rest"), widget=widgets.UnfoldAdminSelectWidget
-    )
-    sections = [(_("Pick the winner"), ["variant"])]
-
-
-class CampaignAdmin(JobAdmin):
+class CampaignAdmin(ComposerAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [
-            self.route("<int:job_id>/test/", self.test_view, "test"),
             self.route("<int:job_id>/winner/", self.winner_view, "winner"),
             self.route("<int:job_id>/do/copy/", require_POST(self.copy_view), "copy"),
             *super().get_urls(),
@@ -64,7 +50,7 @@ class CampaignAdmin(JobAdmin):
         if not self.has_operate_permission(request, job):
             return buttons
         if job.is_editable and not out.workflow:
-            buttons.append(Button(_("Send a test"), href=self.url_of("test", job.pk)))
+            buttons.append(Button(_("Send a test"), href=f"{self.url_of('edit', job.pk)}#review"))
         if job.needs_winner:
             buttons.append(Button(_("Pick the winner"), href=self.url_of("winner", job.pk)))
         if out.view_url:
@@ -74,23 +60,9 @@ class CampaignAdmin(JobAdmin):
     def copy_view(self, request: HttpRequest, job_id: int) -> HttpResponseBase:
         job = self.job_or_404(request, job_id)
         with errors_as_messages(request):
-            job = copy_broadcast(job)
+            name, job = str(job), copy_broadcast(job)
+            messages.success(request, _("This is a new draft, copied from “%s”.") % name)
         return redirect(self.url_of("change", job.pk))
-
-    def test_view(self, request: HttpRequest, job_id: int) -> HttpResponseBase:
-        self.require_add_permission(request)
-        job, form = self.job_or_404(request, job_id), TestForm(request)
-        if form.is_valid():
-            given = form.cleaned_data
-            body = {"to": given["to"].replace(",", " ").split(), "name": given["name"] or None}
-            try:
-                check_plain_data(body)
-                send_test(job, parse(TestMailIn, body))
-                messages.success(request, _("The test is on its way."))
-                return redirect(self.url_of("change", job.pk))
-            except NotifyError as error:
-                form.add_error(None, error.message)
-        return self._page(request, job, form, _("Send a test"))
 
     def winner_view(self, request: HttpRequest, job_id: int) -> HttpResponseBase:
         self.require_add_permission(request)
@@ -99,11 +71,8 @@ class CampaignAdmin(JobAdmin):
         choice.choices = [(name, name) for name in job.instructions["weights"]]
         if form.is_valid():
             with errors_as_messages(request):
-                controls.pick_winner(job, form.cleaned_data["variant"])
+                controls.pick_winner(job, name := form.cleaned_data["variant"])
+                messages.success(request, _("The variant %s now goes to the rest.") % name)
             return redirect(self.url_of("change", job.pk))
-        return self._page(request, job, form, _("Pick the winner"))
-
-    def _page(
-        self, request: HttpRequest, job: Broadcast, form: JobForm, label: Any
-    ) -> HttpResponseBase:
+        label = _("Pick the winner")
         return self.form_page(request, form, "admin/jobs/form.html", title=job, submit_label=label)

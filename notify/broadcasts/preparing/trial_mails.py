@@ -17,6 +17,7 @@ from core.vocabulary import Channel, Durability
 from notify.broadcasts.actions import request_of
 from notify.broadcasts.campaigns import Campaign
 from notify.broadcasts.models import Broadcast
+from notify.broadcasts.requests import BroadcastRequest
 from notify.pipeline.dispatcher import dispatch
 from notify.pipeline.routing import Addressee
 from notify.pipeline.storage import store
@@ -47,10 +48,14 @@ class TestMailOut(Output):
 
 
 @transaction.atomic
-def send_test(job: Broadcast, test: TestMailIn) -> TestMailOut:
-    if job.notification.workflow:
+def send_test(
+    job: Broadcast, test: TestMailIn, edited: BroadcastRequest | None = None
+) -> TestMailOut:
+    """`edited` is tested in place of what the job has stored."""
+    if edited.workflow if edited else job.notification.workflow:
         raise Invalid.field("workflow", "A workflow has no mail to test. Trigger it for yourself.")
-    request = request_of(job, _OF_A_TEST)
+    emptied = dict.fromkeys(job.request) | {"layout": ""}
+    request = request_of(job, (emptied | edited.given() if edited else {}) | _OF_A_TEST)
     campaign = Campaign.compose(job.app, request, job.view_key)
     names = list(campaign.instructions.weights)
     if test.variant and test.variant not in names:

@@ -67,10 +67,7 @@ def test_a_rule_fails_with_the_cause(relay, make_template, make_rule, publish):
     assert not Broadcast.objects.exists()
 
 
-def test_the_admin_shows_the_cause(app, relay, admin_client):
-    page = "/admin/broadcasts/broadcast/add/"
-    defaults = {"priority": "normal", "if_late": "send", "command_id": "sale"}
-    given = {"app": app.pk, "scope": "all_active_users", "title": "Sale", "channels": ["email"]}
+def test_the_admin_shows_the_cause(relay, compose):
+    problems = compose().problems(scope="all_active_users", title="Sale", channels=["email"])
 
-    errors = admin_client.post(page, defaults | given).context["form"].errors
-    assert CAUSE in errors["channels"][0]
+    assert CAUSE in problems["channels"]

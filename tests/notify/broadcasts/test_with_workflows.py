@@ -123,11 +123,10 @@ def test_a_dry_run_and_an_edit_take_a_tenant(api, app, start, make_template):
     assert sorted(Tenant.objects.values_list("external_id", flat=True)) == ["acme", "new"]
 
 
-def test_the_console_form_takes_a_tenant(app, make_operator, start):
-    form = {"app": app.pk, "scope": "all_active_users", "title": "Hi", "tenant": "acme"}
-    form |= {"inbox": "on", "channels": "in_app", "priority": "normal", "if_late": "send"}
-    editor, form["command_id"] = make_operator(app, "editor"), "once"
-    seal = editor.post(f"{PAGES}add/", form).context["seal"]
-    assert editor.post(f"{PAGES}add/", form | {"confirm": seal}).status_code == 302
+def test_the_composer_takes_a_tenant(app, compose, make_people, start):
+    make_people(1)
+    Tenant.objects.get_or_create(app=app, external_id="acme")
+    composer = compose()
+    composer.send(scope="all_active_users", title="Hi", tenant="acme")
     assert Notification.objects.get().tenant == "acme"
-    assert editor.get(f"{PAGES}?q=acme").context["cl"].result_count == 1
+    assert composer.client.get(f"{PAGES}?q=acme").context["cl"].result_count == 1

@@ -1,6 +1,5 @@
 """A draft is saved, edited, tested and copied, and sends nothing until it is told to."""
 
-import re
 from datetime import timedelta
 
 from django.db.models import F
@@ -8,7 +7,6 @@ from django.utils import timezone
 
 from core.models import Notification
 from inbox.models import InboxMessage
-from notify.broadcasts.models import Broadcast
 from notify.preferences.unsubscribe import Link
 from outbox.models import Entry
 
@@ -85,35 +83,13 @@ def test_a_test_reaches_only_its_addresses_and_is_not_counted(
     assert after["status"] == "draft" and not any(after["counts"].values())
 
 
-def test_the_console_saves_tests_copies_and_sends(app, news, make_operator, mails, fan_out):
-    editor, add = make_operator(app, "editor"), "/admin/broadcasts/broadcast/add/"
-    form = {"app": app.pk, "scope": "topic", "members": "news", "title": "Sale", "archive": "on"}
-    form |= {"channels": ["email"], "priority": "normal", "if_late": "send", "command_id": "c"}
-    assert "Save as a draft" in editor.post(add, form).text
-    editor.post(add, form | {"draft": "yes"})
-    job = Broadcast.objects.get(status="draft", archive=True)
-    base = f"/admin/broadcasts/broadcast/{job.pk}"
-    assert "Send a test" in editor.get(f"{base}/change/").text
+def test_the_console_copies_and_unarchives(news, compose, fan_out):
+    composer = compose()
+    job = composer.send(scope="topic", topic=["news"], title="Sale", archive="on")
+    base = f"/admin/broadcasts/broadcast/{job['id']}"
+    assert fan_out(job)["view_url"]
 
-    viewer = make_operator(app, "viewer")
-    for door in ("test/", "do/copy/", "do/send/"):
-        assert viewer.post(f"{base}/{door}", {"to": "no@example.com"}).status_code in (403, 404)
-    assert editor.post(f"{base}/test/", {"to": "nonsense"}).context["form"].errors
-    editor.post(f"{base}/test/", {"to": "me@example.com"})
-    assert [mail["To"] for mail in mails()] == ["me@example.com"]
-
-    editor.post(f"{base}/do/copy/")
-    editor.post(f"{base}/do/send/")
-    assert fan_out({"id": job.pk})["success_count"] == 2
-    assert Broadcast.objects.exclude(pk=job.pk).get().status == "draft"
-    editor.post(f"{base}/do/unarchive/")
-    assert fan_out({"id": job.pk})["view_url"] is None
-
-
-def test_send_is_neither_red_nor_beside_cancel(news, broadcast, admin_client):
-    job = broadcast(news, draft=True)
-    page = admin_client.get(f"/admin/broadcasts/broadcast/{job['id']}/change/").text
-    forms = dict(re.findall(r'(?s)action="[^"]*/do/(\w+)/"(.*?)</form>', page))
-    assert list(forms) == ["send", "copy", "cancel"]
-    assert "bg-red" in forms["cancel"] and "bg-red" not in forms["send"]
-    assert "data-question" in forms["send"]
+    page = composer.client.post(f"{base}/do/copy/", follow=True)
+    assert "This is a new draft" in page.text and page.context["is_draft"]
+    composer.client.post(f"{base}/do/unarchive/", {"confirmed": "yes"})
+    assert fan_out(job)["view_url"] is None

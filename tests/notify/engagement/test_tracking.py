@@ -11,6 +11,7 @@ from django.test import Client
 from channels.hooks.signals import receipts_arrived
 from channels.inbound import Receipt, ReceiptEvent
 from channels.models import Account
+from core.models import Notification
 from notify.engagement.endpoint import Endpoint
 from notify.privacy.erasure import finish_erasures
 from outbox.models import Entry
@@ -238,18 +239,12 @@ def test_a_workflows_mail_is_tracked_and_its_open_is_a_read(
     assert [(each["template"], each["opened"]) for each in by_template] == [("second", 1)]
 
 
-def test_the_compose_form_keeps_what_a_draft_tracks(app, start_broadcast, admin_client):
+def test_the_composer_keeps_what_a_draft_tracks(start_broadcast, compose):
     job = start_broadcast(draft=True, tracking={"clicks": False})
-    path = f"/admin/broadcasts/broadcast/{job['id']}/edit/"
-    form = admin_client.get(path).context["form"]
-    shown = {field.name: field.value() for field in form if field.value() is not None}
-    assert (shown.get("track_opens"), shown["track_clicks"]) == (None, "off")
 
-    posted = admin_client.post(path, shown | {"track_opens": "on", "if_late": "send"}).context[
-        "form"
-    ]
+    compose(job).do("save", track_opens="on")
 
-    assert posted.as_body()["tracking"] == {"opens": True, "clicks": False}
+    assert Notification.objects.get().tracking == {"opens": True, "clicks": False}
 
 
 def test_the_apps_page_turns_it_on(app, api, admin_client):

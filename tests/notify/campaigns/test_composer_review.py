@@ -1,0 +1,75 @@
+"""The composer's review: what it says, and where it stops."""
+
+import pytest
+
+from core.models import Recipient
+from notify.broadcasts.models import Broadcast
+from notify.console.time_zones import CHOSEN_COOKIE
+from outbox.queue.states import Reason
+
+TO_NEWS = {"scope": "topic", "topic": ["news"], "title": "Sale", "body": "Today only."}
+NOBODY = {"field": "country", "op": "eq", "value": "DE"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "field", "words"),
+    [
+        ({"scope": None}, "scope", "Choose whom"),
+        ({"topic": ["nesw"]}, "topic", "nesw"),
+        ({"filter": NOBODY}, "scope", "Nobody is in this audience"),
+        ({"filter": {"field": "country", "op": "eq"}}, "filter", ""),
+        ({"pasted_exclude": "u0\r\nU1"}, "exclude", "Nobody has the id U1,"),
+        ({"when": "later", "send_at": "2020-01-01T09:00"}, "send_at", "has passed"),
+        ({"when": "later"}, "send_at", "Give a date"),
+        ({"when": "local", "local_time": "2020-01-01T09:00"}, "local_time", "every time zone"),
+        ({"personalize": None, "body": "Hi {{ name }}"}, "personalize", "{{ name }} would go"),
+        ({"body": "{{ a }}", "data": {"a": "{{ b }}"}}, "data", "{{ b }} would go"),
+        ({"body": "Hi {{ recipient.nmae }}"}, "m0-title", "no value for recipient.nmae"),
+        ({"body": "Hi {{ recipient.name"}, "m0-body", "line 1"),
+        ({"channels": ["sms"], "inbox": None}, "channels", "reach nobody"),
+        ({"source": "template"}, "m0-template", "Pick a template"),
+    ],
+)
+def test_it_stops(news, compose, changes, field, words):
+    composer = compose()
+    seal = composer.seal(**TO_NEWS)
+
+    assert words in composer.problems(**changes)[field]
+    assert words in composer.problems()[field]  # Also once that has been saved.
+    assert "leave" not in composer.do("send", seal=seal)
+    assert Broadcast.objects.get().status == "draft"
+
+
+def test_it_says_who_gets_what_and_when_in_her_zone(api, news, mails, compose):
+    Recipient.objects.filter(external_id="u1").update(email="")
+    composer = compose()
+    composer.client.cookies[CHOSEN_COOKIE] = "Asia/Tokyo"
+
+    words = composer.review(
+        **TO_NEWS | {"title": "Hi {{ recipient.name }}"}, when="later", send_at="2099-01-02T09:00"
+    )
+
+    assert "Subscribers of Weekly <news>" in words
+    assert f"Email reaches 1 person. Not reached: {Reason.NO_ADDRESS.label}: 1." in words
+    assert "Friday" in words and "(Asia/Tokyo)" in words
+    assert "To Grace Hopper <u0@example.com> Subject Hi Grace Hopper" in words
+    job = api.get(f"/broadcasts/{composer.send()['id']}", expect=200)
+    assert (job["status"], job["send_at"][:16]) == ("scheduled", "2099-01-02T00:00")
+
+
+def test_it_warns_of_those_for_whom_it_cannot_be_written(news, compose):
+    Recipient.objects.filter(external_id="u0").update(attributes={"plan": "pro"})
+
+    words = compose().review(**TO_NEWS | {"body": "{{ recipient.attributes.plan }}"})
+
+    assert "1 person will get nothing" in words and "Send to 2 people now" in words
+
+
+def test_only_what_was_reviewed_is_sent(news, compose):
+    composer = compose()
+    seal = composer.seal(**TO_NEWS)
+
+    answer = composer.do("send", seal=seal, scope="all_active_users")
+
+    assert "changed since you reviewed it" in answer["review"]
+    assert Broadcast.objects.get().status == "draft"
