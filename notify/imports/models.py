@@ -1,12 +1,15 @@
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from core.models import App
 
 
 class Status(models.TextChoices):
+    DRAFT = "draft", _("Not started")
     RUNNING = "running", _("Running")
     COMPLETED = "completed", _("Completed")
     FAILED = "failed", _("Failed")
@@ -47,6 +50,9 @@ class Import(models.Model):
     lease = models.UUIDField(null=True, blank=True)
     tries_without_progress = models.SmallIntegerField(default=0)
 
+    # Set for an upload in the console, whose file may be needed again. Null once it is dropped.
+    file_kept_until = models.DateTimeField(_("file kept until"), null=True, blank=True)
+
     created_by = models.CharField(_("created by"), max_length=255)
     created_at = models.DateTimeField(_("created"), db_default=Now())
     finished_at = models.DateTimeField(_("finished"), null=True, blank=True)
@@ -59,7 +65,17 @@ class Import(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.filename
+        return gettext("%s (dry run)") % self.filename if self.is_dry_run else self.filename
+
+    @property
+    def is_dry_run(self) -> bool:
+        return bool(self.options.get("dry_run"))
+
+    @property
+    def can_start(self) -> bool:
+        """Whether its file is there to be imported, for the first time or again."""
+        until = self.file_kept_until
+        return self.status != Status.RUNNING and until is not None and until > timezone.now()
 
     @property
     def progress(self) -> float:
@@ -70,7 +86,7 @@ class Import(models.Model):
 
 
 class UploadChunk(models.Model):
-    """A piece of an import's file, kept until the import ends, so that any worker can read it."""
+    """A piece of an import's file, kept in the database so that any worker can read it."""
 
     job = models.ForeignKey(Import, models.CASCADE, related_name="chunks", db_index=False)
     position = models.IntegerField()

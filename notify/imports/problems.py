@@ -8,6 +8,14 @@ class UnreadableFile(Exception):
     """The file cannot be imported. The message names the cause and the way out."""
 
 
+class UnclearColumns(UnreadableFile):
+    """A mapping of the columns would make the file readable. `rows` are the first below them."""
+
+    def __init__(self, message: str, headers: list[str], rows: list[list[str]]) -> None:
+        super().__init__(message)
+        self.headers, self.rows = headers, rows
+
+
 class Refusal(Exception):
     """The row that is being read cannot be imported."""
 

@@ -201,6 +201,7 @@ def _batches(rows: Iterable[Person | Unwanted | BadRow]) -> Iterator[_Batch]:
 @transaction.atomic
 def _commit(job: Import, options: ImportOptions, batch: _Batch, file: BinaryIO) -> None:
     _renew_lease(job)  # Also locks the job, so that it cannot be taken over or cancelled midway.
+    job.refresh_from_db(fields=["file_kept_until"])  # An erasure may have cleared it.
     if job.rows_read:  # An erasure may have taken someone out of these.
         job.refresh_from_db(fields=["errors", "warnings", "sample"])
     job.rows_read += len(batch.good) + len(batch.bad)

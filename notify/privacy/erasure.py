@@ -20,6 +20,8 @@ from core.db.batching import repeat
 from core.models import App, Erasure, Recipient
 from core.models.recipient import TEXT_FIELDS
 from core.redis.presence import set_presence
+from notify.imports.actions import drop_kept_files
+from notify.imports.models import Import
 from notify.preferences.consents import actions as consents
 from notify.preferences.models import HourlyCount
 from notify.preferences.topics import drop_members
@@ -71,6 +73,8 @@ def erase(app: App, recipient: Recipient) -> None:
         audit.record(app, "recipient.erase", f"recipient #{person.pk}")
         erasure = Erasure.objects.create(recipient=person, marks={"id": marks.id, "addresses": own})
     set_presence(app.pk, online=(), offline=[marks.id])
+    # A file cannot be searched, and importing it again would bring the person back.
+    drop_kept_files(Import.objects.filter(app=app))
     wanted = _wanted(erasure)
     repeat(partial(_erase_some_messages, person, wanted))
     for table in TABLES:

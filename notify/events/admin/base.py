@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from core.admin.access import is_installation_operator
 from core.admin.base import AppScopedAdmin
-from core.admin.forms import show_problems
+from core.admin.forms import plain_error, show_problems
 from core.errors import Invalid, NotifyError
 from core.models import App
 from notify.events.models import CodedSetting
@@ -21,6 +21,10 @@ class ActionForm(forms.ModelForm):
     def put(self, app: App, fields: dict[str, Any]) -> CodedSetting:
         """Run the action. `fields` are those that were filled in, with `code`."""
         raise NotImplementedError
+
+    def problem_fields(self) -> dict[str, str]:
+        """The form's field for each of the API's that is not called the same."""
+        return {}
 
     def write(self) -> CodedSetting:
         given = {
@@ -35,9 +39,9 @@ class ActionForm(forms.ModelForm):
                 try:
                     self.write()
                 except Invalid as error:
-                    show_problems(self, error)
+                    show_problems(self, error, self.problem_fields())
                 except NotifyError as error:
-                    self.add_error(None, error.message)
+                    self.add_error(None, plain_error(error))
                 transaction.set_rollback(True)
         return self.cleaned_data
 
@@ -54,3 +58,4 @@ class CodedSettingAdmin(AppScopedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.pk = form.write().pk
+        obj.refresh_from_db()

@@ -3,13 +3,16 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action, display
 
-from core.admin.base import ReadOnlyAdmin, as_code, errors_as_messages
+from core.admin.base import ReadOnlyAdmin, as_values, errors_as_messages
+from core.admin.confirmation import confirm
+from notify.events.admin.trial_words import problem_in_words
 from notify.events.incoming.retries import replay
 from notify.events.incoming.selectors import ConflictOut, with_conflicts
 from notify.events.models import Event
@@ -17,6 +20,7 @@ from notify.events.vocabulary import Reason, Status
 
 MAX_REPLAYED_AT_ONCE = 1000
 MAX_RAW_SHOWN = 8192
+MAX_TYPES_NAMED = 10
 
 COLOURS = {"processed": "success", "skipped": "info", "failed": "warning", "dead": "danger"}
 
@@ -62,7 +66,8 @@ class EventAdmin(ReadOnlyAdmin):
         own.append("data_shown" if obj.raw is None else "message")
         if obj.attributes:
             own.append("attributes_shown")
-        outcome = ["status", *if_set("reason", "error", "retry_count", "next_retry_at")]
+        outcome = ["status", *if_set("reason"), *(["problem"] if obj.error else [])]
+        outcome += if_set("retry_count", "next_retry_at")
         if obj.results:
             outcome.append("rules")
         if obj.conflicts.exists():
@@ -83,31 +88,49 @@ class EventAdmin(ReadOnlyAdmin):
 
     @display(description=_("reason"))
     def why(self, event: Event) -> str:
-        return event.error[:80] or event.get_reason_display() or "-"
+        return problem_in_words(event.error)[:120] or event.get_reason_display() or "-"
+
+    @display(description=_("error"))
+    def problem(self, event: Event) -> str:
+        return problem_in_words(event.error)
 
     @display(description=_("data"))
     def data_shown(self, event: Event) -> str:
-        return as_code(event.data)
+        return as_values(event.data)
 
     @display(description=_("attributes"))
     def attributes_shown(self, event: Event) -> str:
-        return as_code(event.attributes)
+        return as_values(event.attributes)
 
     @display(description=_("message"))
     def message(self, event: Event) -> str:
-        return as_code(bytes(event.raw or b"")[:MAX_RAW_SHOWN].decode(errors="backslashreplace"))
+        text = bytes(event.raw or b"")[:MAX_RAW_SHOWN].decode(errors="backslashreplace")
+        return format_html('<pre class="json">{}</pre>', text)
 
     @display(description=_("conflicts"))
     def conflicts_shown(self, event: Event) -> str:
-        return as_code([dict(ConflictOut.model_validate(each)) for each in event.conflicts.all()])
+        return as_values([dict(ConflictOut.model_validate(each)) for each in event.conflicts.all()])
 
     @display(description=_("rules"))
     def rules(self, event: Event) -> str:
         return format_html_join("", "<p><strong>{}</strong>: {} {}</p>", map(_line, event.results))
 
     @action(description=_("Replay"), permissions=["operate"])
-    def replay_events(self, request: HttpRequest, events: QuerySet[Event]) -> None:
+    def replay_events(self, request: HttpRequest, events: QuerySet[Event]) -> HttpResponse | None:
         chosen = list(events.select_related("app").order_by("pk")[: MAX_REPLAYED_AT_ONCE + 1])
+        types = Counter(event.type for event in chosen[:MAX_REPLAYED_AT_ONCE])
+        question = ngettext("Replay %d event?", "Replay %d events?", types.total()) % types.total()
+        touches = [f"{name}: {count:,}" for name, count in types.most_common(MAX_TYPES_NAMED)]
+        touches.append(
+            gettext(
+                "Today's rules run on each, but for those that have done their work. "
+                "They may send messages and change people."
+            )
+        )
+        if page := confirm(
+            request, question, touches=touches, button=_("Replay"), is_dangerous=False
+        ):
+            return page
         counts: Counter[str] = Counter()
         for event in chosen[:MAX_REPLAYED_AT_ONCE]:
             with errors_as_messages(request):
@@ -117,10 +140,13 @@ class EventAdmin(ReadOnlyAdmin):
             messages.success(request, _("After the replay: %s.") % summary)
         if len(chosen) > MAX_REPLAYED_AT_ONCE:
             messages.warning(request, _("Only the oldest %d were replayed.") % MAX_REPLAYED_AT_ONCE)
+        return None
 
 
 def _line(result: dict[str, Any]) -> tuple[str, str, str]:
-    why = result.get("error") or ("reason" in result and Reason(result["reason"]).label)
+    why = problem_in_words(result.get("error", "")) or (
+        "reason" in result and Reason(result["reason"]).label
+    )
     links = format_html_join(
         " ",
         '<a class="text-link" href="{}">#{}</a>',

@@ -1,77 +1,31 @@
-import json
 from typing import Any
 
-from django import forms
-from django.contrib import admin
-from django.http import Http404, HttpRequest, HttpResponse
+from django.contrib import admin, messages
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.template.response import TemplateResponse
+from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
-from unfold import widgets
 from unfold.decorators import action, display
 
-from core.admin.base import JsonField, as_code
-from core.errors import Invalid, NotifyError
-from core.models import App
+from core.admin.access import apps_for
+from core.admin.base import as_values
+from core.admin.forms import plain_error
+from core.errors import NotFound, NotifyError, TemplateNotFound
 from core.schemas import parse
-from core.validation.plain_data import read_json
-from core.vocabulary import Channel
-from notify.events.admin.base import ActionForm, CodedSettingAdmin
+from notify.events.admin import trial_form
+from notify.events.admin.base import CodedSettingAdmin
+from notify.events.admin.rule_form import RuleForm
+from notify.events.admin.rule_needs import SEND_OPTIONS
+from notify.events.admin.rule_targets import target_fields
+from notify.events.admin.trial_words import in_words
 from notify.events.models import Rule
-from notify.events.rules.actions import create_rule, put_rule
 from notify.events.rules.dry_run import SampleEvent, try_rule
-from notify.events.rules.schemas import RuleIn
+from notify.templates.active import active_template
+from notify.workflows.definitions.active import active_workflow
 
-WITH_OWN_FIELDS = ("when", "to", "topic", "template", "workflow", "channels")
-
-
-def _text(label: Any, help_text: Any = "") -> forms.Field:
-    widget = widgets.UnfoldAdminTextInputWidget({"spellcheck": "false"})
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
-
-
-class RuleForm(ActionForm):
-    when = _text(_("Condition"), _("An expression, such as data.total > 100. Empty: always."))
-    to = _text(_("To"), _("An expression that gives ids, such as data.student_ids."))
-    topic = _text(_("Topic"), _("An expression, such as 'class-' ~ data.class_id."))
-    template = _text(_("Template"))
-    workflow = _text(_("Workflow"))
-    channels = forms.MultipleChoiceField(
-        label=_("Channels"),
-        help_text=_("With none, those of the template apply."),
-        choices=Channel,
-        required=False,
-        widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget,
-    )
-    more = JsonField(
-        label=_("More fields"),
-        help_text=_("Any other field of a rule, as JSON: audience, fields, priority, data…"),
-        required=False,
-        widget=widgets.UnfoldAdminTextareaWidget({"rows": 8, "spellcheck": "false"}),
-    )
-
-    class Meta:
-        help_texts = {"event_type": _("A star stands for any text: order.*")}
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        more = dict(self.instance.definition)
-        self.initial.update({name: more.pop(name, None) for name in WITH_OWN_FIELDS})
-        self.initial["more"] = more or None
-
-    def put(self, app: App, fields: dict[str, Any]) -> Rule:
-        more = fields.pop("more", {})
-        if not isinstance(more, dict):
-            raise Invalid.field("more", "Must be an object.")
-        given = parse(RuleIn, more | {name: value for name, value in fields.items() if value != []})
-        return (put_rule if self.instance.pk else create_rule)(app, given)
-
-
-class TrialForm(forms.Form):
-    event = forms.CharField(
-        label=_("Event"),
-        help_text=_("Nothing is stored or sent."),
-        widget=widgets.UnfoldAdminTextareaWidget({"rows": 10, "spellcheck": "false"}),
-    )
+_WHO = ["who", "to", "people", "which_topics", "topics", "topic", "segment", "filter", "exclude"]
+_WHAT = ["sends", "template", "workflow", "cancel_key", "channels"]
+_ON_PEOPLE = ["recipient_fields", "topic_kind", "archive_inbox"]
 
 
 @admin.register(Rule)
@@ -81,14 +35,44 @@ class RuleAdmin(CodedSettingAdmin):
     list_filter = ["action", "enabled"]
     search_fields = ["code", "event_type"]
     actions_detail = ["try_out"]
-    readonly_once_saved = ["code", "definition_shown"]
+    readonly_once_saved = ["code", "definition_shown", "audience_shown"]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("fields/", self.fields_view, "fields"), *super().get_urls()]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        own = ["app", "code", "enabled", "event_type"]
         if obj and not self.has_change_permission(request, obj):
-            return [(None, {"fields": [*own, "action", "definition_shown"]})]
-        work = ["action", "to", "topic", "template", "workflow", "channels", "more"]
-        return [(None, {"fields": [*own, "when"]}), (_("What it does"), {"fields": work})]
+            own = ["app", "code", "enabled", "event_type", "action", "definition_shown"]
+            return [(None, {"fields": own})]
+        kept = ["audience_shown"] if obj and target_fields(obj.definition)["who"] == "kept" else []
+        return [
+            (_("When"), {"fields": ["app", "event_type", "when"]}),
+            (
+                _("What it does"),
+                {"fields": ["action", *_WHO, "audience", *kept, *_WHAT, *_ON_PEOPLE]},
+            ),
+            (_("More options"), {"fields": SEND_OPTIONS, "classes": ["collapse"]}),
+            (None, {"fields": ["code", "enabled"]}),
+        ]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
+        if obj and not self.has_change_permission(request, obj):
+            kwargs["form"] = CodedSettingAdmin.form
+        return super().get_form(request, obj, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        try:
+            for name, find in (("template", active_template), ("workflow", active_workflow)):
+                if obj.enabled and (code := obj.definition.get(name)):
+                    find(obj.app, code)
+        except (TemplateNotFound, NotFound):
+            text = _("“%s” is not active, so this rule fails on each event until it is.")
+            messages.warning(request, text % code)
+
+    def deletion_warnings(self, request: HttpRequest, rows: Any) -> list[str]:
+        text = _("Events of the type %(type)s will no longer run “%(code)s”.")
+        return [text % {"type": r.event_type, "code": r.code} for r in rows if r.enabled]
 
     @display(description=_("sends"))
     def sends(self, rule: Rule) -> str:
@@ -96,28 +80,41 @@ class RuleAdmin(CodedSettingAdmin):
 
     @display(description=_("definition"))
     def definition_shown(self, rule: Rule) -> str:
-        return as_code(rule.definition)
+        return as_values(rule.definition)
+
+    @display(description=_("The audience that was set through the API"))
+    def audience_shown(self, rule: Rule) -> str:
+        return as_values(rule.definition["audience"])
+
+    def fields_view(self, request: HttpRequest) -> HttpResponse:
+        """The fields that recent events of a type had, for the form to suggest."""
+        wanted = request.GET.get("app")
+        if (app := next((a for a in apps_for(request) if str(a.pk) == wanted), None)) is None:
+            raise Http404
+        events = trial_form.recent_events(app.pk, request.GET.get("type", "")[:255])
+        return JsonResponse({"fields": trial_form.field_names(events)})
 
     @action(description=_("Try with an event"), url_path="try", permissions=["operate"])
     def try_out(self, request: HttpRequest, object_id: str) -> HttpResponse:
         if (rule := self.get_object(request, object_id)) is None:
             raise Http404
-        sample = json.dumps({"type": rule.event_type, "data": {}}, indent=2, ensure_ascii=False)
-        form, trial = TrialForm(request.POST or None, initial={"event": sample}), None
+        recent = trial_form.recent_events(rule.app_id, rule.event_type)
+        chosen = next((e for e in recent if str(e.pk) == request.GET.get("event")), None)
+        initial = trial_form.like_event(chosen) if chosen else trial_form.blank_event(rule)
+        form, words = trial_form.TrialForm(request.POST or None, initial=initial), None
         if form.is_valid():
             try:
-                event = parse(SampleEvent, read_json(form.cleaned_data["event"].encode()))
-                result = try_rule(rule.app, rule, event)
-                trial = as_code(result.model_dump(mode="json", exclude_defaults=True))
+                words = in_words(rule, try_rule(rule.app, rule, parse(SampleEvent, form.event())))
             except NotifyError as error:
-                form.add_error("event", error.message)
-        title = _("Try the rule %s") % rule
+                form.add_error(None, plain_error(error))
         context = {
             "opts": self.opts,
             "original": rule,
-            "title": title,
+            "title": _("Try the rule %s") % rule,
             "form": form,
-            "trial": trial,
+            "words": words,
+            "recent": recent,
+            "rule_url": self.url_of("change", rule.pk),
         }
         return TemplateResponse(
             request, "admin/events/trial.html", self.admin_site.each_context(request) | context

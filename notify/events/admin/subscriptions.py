@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -96,6 +97,13 @@ class SubscriptionAdmin(CodedSettingAdmin):
         obj.pk = saved.pk
         if saved.new_secret:
             messages.warning(request, _("Its secret is shown only now: %s") % saved.new_secret)
+
+    def deletion_warnings(self, request: HttpRequest, rows: Sequence[Subscription]) -> list[str]:
+        text = _("%(place)s will hear of no more events. Waiting, and never to be sent: %(count)s.")
+        return [
+            text % {"place": self.destination(row), "count": f"{_health(row).waiting:,}"}
+            for row in rows
+        ]
 
     def delete_model(self, request: HttpRequest, obj: Subscription) -> None:
         actions.delete_subscription(obj)

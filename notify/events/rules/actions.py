@@ -7,6 +7,7 @@ from core.models import App
 from notify.broadcasts.requests import Audience
 from notify.events.base_settings import new_coded
 from notify.events.models import Rule
+from notify.events.rules.checks import check_definition
 from notify.events.rules.schemas import RuleChange, RuleIn
 from notify.segments.actions import check_audience
 
@@ -38,6 +39,7 @@ def _save(rule: Rule, given: RuleIn) -> Rule:
     if isinstance(given.audience, dict) and given.audience != rule.definition.get("audience"):
         audience = Audience.model_validate(given.audience)
         check_audience(rule.app, audience.segment, audience.filter)
+    check_definition(rule.app, given.definition(), rule.definition)
     rule.event_type, rule.action, rule.enabled = given.event_type, given.action, given.enabled
     rule.definition = given.definition()
     rule.save()

@@ -1,6 +1,6 @@
 """Matches events with rules and evaluates their expressions, a batch at a time. Writes nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -115,7 +115,7 @@ def _evaluate(rule: Rule, steps: Sequence[Step]) -> None:
                 step.end(Status.FAILED, Reason.RENDER_ERROR, f"when: {verdict}")
             elif not verdict:
                 step.end(Status.IGNORED, Reason.CONDITION)
-    for path, expression in _expressions(rule.definition):
+    for path, expression in expressions_in(rule.definition):
         # Even a step that has ended says whom its event is about.
         asked = [n for n, step in enumerate(steps) if not step.status or path == ("to",)]
         values = evaluate(expression, [contexts[n] for n in asked]) if asked else []
@@ -137,11 +137,11 @@ def _keep(step: Step, path: Path, value: Any) -> None:
 
 def _context(event: Event) -> dict[str, Any]:
     own = {"id": event.event_id, "source": event.source, "type": event.type, "data": event.data}
-    return {**event.attributes, **own}
+    return {"extensions": event.attributes, **event.attributes, **own}
 
 
-def _expressions(definition: dict[str, Any]) -> Iterator[tuple[Path, str]]:
-    """Each with the path of its value."""
+def expressions_in(definition: Mapping[str, Any]) -> Iterator[tuple[Path, str]]:
+    """Each but the condition, with the path of its value."""
     for name in ESSENTIAL:
         if isinstance(definition.get(name), str):
             yield (name,), definition[name]

@@ -139,14 +139,18 @@ def _continues_trace(step: Step, notification: NotificationRow) -> bool:
     return True
 
 
+def broadcast_request(app: App, step: Step, audience: Any, **more: Any) -> BroadcastRequest:
+    own = {"audience": audience, "name": step.rule.code, **more}
+    return parse(BroadcastRequest, _fields(app, step) | own)
+
+
 def _broadcast(app: App, step: Step) -> None:
     if (audience := audience_of(step)) is None:
         step.end(Status.SKIPPED, Reason.NO_RECIPIENTS)
         return
     event, rule = step.event, step.rule
     command_id = str(fingerprint(app, "rule", rule.code, event.source, event.event_id))
-    own = {"audience": audience, "name": rule.code, "command_id": command_id}
-    request = parse(BroadcastRequest, _fields(app, step) | own)
+    request = broadcast_request(app, step, audience, command_id=command_id)
     with (
         tracing.Span("event", "consumer", parent=event.attributes.get("traceparent")),
         audit.acting_as(f"rule:{rule.code}", audited=False),

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice
+from statistics import median_low
 
 from notify.imports.formats import table
 from notify.imports.formats.text import LINE_TOO_LONG
@@ -30,7 +31,11 @@ def _separator(top: list[str | None], options: ImportOptions) -> str:
 
     def merit(separator: str) -> tuple[int, int]:
         header = table.find_header(_rows(top, separator), options)
-        return (header.score, len(header.cells)) if header else (0, 0)
+        if header:
+            return header.score, len(header.cells)
+        # So that an error, and the console's preview, can name the columns.
+        rows = (row for row in _rows(top, separator) if isinstance(row, list) and any(row))
+        return 0, median_low([len(row) for row in rows] or [0])
 
     return max(SEPARATORS, key=merit)
 

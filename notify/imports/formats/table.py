@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from notify.imports.options import ImportOptions
 from notify.imports.parsing.columns import Layout, header_score, understand
-from notify.imports.problems import BadRow, UnreadableFile, quoted
+from notify.imports.problems import BadRow, UnclearColumns, UnreadableFile, quoted
 from notify.imports.vocabulary import KEY_FIELDS
 
 HEADER_SEARCH_ROWS = 50
@@ -44,8 +44,15 @@ def find_header(rows: Iterable[Row], options: ImportOptions) -> Header | None:
 
 def records(rows: Iterator[Row], options: ImportOptions) -> Iterator[Record | BadRow]:
     top = list(islice(rows, HEADER_SEARCH_ROWS))
-    header = find_header(top, options) or _header_of_bare_list(top, options)
-    layout = understand(header.cells, options)
+    header = find_header(top, options)
+    try:
+        header = header or _header_of_bare_list(top, options)
+        layout = understand(header.cells, options)
+    except UnreadableFile as error:
+        if not (header := header or _likely_header(top)):
+            raise
+        below = [row for row in top[header.row :] if not isinstance(row, BadRow) and any(row)]
+        raise UnclearColumns(str(error), [cell.strip() for cell in header.cells], below) from None
     width = len(layout.headers)
     unnamed = [index for index, name in enumerate(layout.headers) if not name]
 
@@ -68,6 +75,17 @@ def records(rows: Iterator[Row], options: ImportOptions) -> Iterator[Record | Ba
             yield BadRow(number, None, f"{quoted(lost)} is in a column that has no header.")
         else:
             yield number, layout, cells
+
+
+def _likely_header(top: list[Row]) -> Header | None:
+    """The first of the fullest rows, unless it holds an address. No import relies on this guess."""
+    rows = [
+        Header(sum(bool(cell.strip()) for cell in cells), number, cells)
+        for number, cells in enumerate(top, 1)
+        if not isinstance(cells, BadRow)
+    ]
+    best = max(rows, key=lambda row: row.score, default=None)
+    return best if best and best.score and not any("@" in cell for cell in best.cells) else None
 
 
 def _unnamed_value(cells: list[str], unnamed: list[int]) -> str:

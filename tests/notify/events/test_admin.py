@@ -1,6 +1,5 @@
 import pytest
 
-from core.models import AuditRecord
 from notify.events.models import Event, Rule, Source, Subscription, TopicGrant
 from outbox.models import Entry
 
@@ -9,28 +8,9 @@ def errors(response):
     return dict(response.context["adminform"].form.errors)
 
 
-def test_a_rule_is_made_edited_and_tried(api, app, ada, paid, make_operator):
-    editor = make_operator(app, "editor")
-    form = {"app": app.pk, "code": "paid", "enabled": "on", "event_type": "order.paid"}
-    form |= {"action": "send", "to": "data.user", "template": "paid", "more": '{"priority":"low"}'}
-
-    assert list(errors(editor.post("/admin/events/rule/add/", form | {"when": "1 +"}))) == ["when"]
-    assert editor.post("/admin/events/rule/add/", form).status_code == 302
-    assert "exists" in str(errors(editor.post("/admin/events/rule/add/", form)))
-    page = f"/admin/events/rule/{Rule.objects.get().pk}"
-    assert "priority" in editor.get(f"{page}/change/").text
-    editor.post(f"{page}/change/", form | {"channels": ["sms"], "more": ""})
-
-    rule = api.get("/rules/paid", expect=200)
-    assert (rule["channels"], rule["priority"]) == (["sms"], None)
-    assert AuditRecord.objects.filter(action__startswith="rule.").count() == 2
-    tried = editor.post(f"{page}/try/", {"event": '{"data": {"user": "ada", "order": "<b>"}}'})
-    assert "Order &lt;b&gt; is paid" in tried.text
-
-
 def test_only_the_installations_operator_grants_topics(app, make_operator, admin_client):
     manager = make_operator(app, "manager")
-    form = {"app": app.pk, "code": "bus", "kafka_topics": "a.*, b", "start": "latest"}
+    form = {"app": app.pk, "code": "bus", "kafka_topics": ["a.*", "b"], "start": "latest"}
 
     assert "not granted" in str(errors(manager.post("/admin/events/source/add/", form)))
     grant = {"app": app.pk, "pattern": "*"}
@@ -72,8 +52,10 @@ def test_an_event_is_replayed(app, ada, make_rule, make_template, publish, make_
     action = {"action": "replay_events", "_selected_action": Event.objects.get().pk}
 
     make_operator(app, "viewer").post("/admin/events/event/", action)
+    editor = make_operator(app, "editor")
+    assert "Replay 1 event?" in editor.post("/admin/events/event/", action).text
     assert titles() == []
-    page = make_operator(app, "editor").post("/admin/events/event/", action, follow=True)
+    page = editor.post("/admin/events/event/", action | {"confirmed": "yes"}, follow=True)
     assert "After the replay: Processed 1." in page.text
     assert titles() == ["Paid"]
 

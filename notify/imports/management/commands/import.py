@@ -28,6 +28,8 @@ from notify.imports.report import as_objects
 from notify.imports.runner import run_to_the_end
 from notify.imports.vocabulary import DateOrder, Kind
 
+MAX_APPS_NAMED = 20
+
 
 class Command(BaseCommand):
     help = "Import recipients or suppressions from a CSV, TSV, XLSX or JSON Lines file, or a ZIP."
@@ -35,7 +37,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
-        parser.add_argument("--app", required=True, metavar="CODE")
+        parser.add_argument("--app", metavar="CODE", help="needed where there are several apps")
         parser.add_argument("--kind", choices=Kind.values)
         parser.add_argument("--topic", help="subscribe those in the file who have not said no")
         parser.add_argument("--country", help="the country of local phone numbers, such as DE")
@@ -54,7 +56,7 @@ class Command(BaseCommand):
             "--dry-run", action="store_true", help="print each row as understood; write nothing"
         )
 
-    def handle(self, *args: Any, file: Path, app: str, **given: Any) -> None:
+    def handle(self, *args: Any, file: Path, app: str | None, **given: Any) -> None:
         chosen = {name: given[name] for name in ImportOptions.model_fields if given[name]}
         try:
             options = parse(ImportOptions, chosen)
@@ -62,7 +64,7 @@ class Command(BaseCommand):
                 if options.dry_run:
                     self.print_rows(opened, options)
                 else:
-                    self.run_import(find(App.objects.all(), code=app), opened, file.name, options)
+                    self.run_import(_app(app), opened, file.name, options)
         except (NotifyError, UnreadableFile) as error:
             raise CommandError(str(error)) from None
 
@@ -144,6 +146,18 @@ class Command(BaseCommand):
             raise CommandError(f"{job.error_message} A worker will carry on with import {job.pk}.")
         if job.status == Status.FAILED:
             raise CommandError(job.error_message)
+
+
+def _app(code: str | None) -> App:
+    if code:
+        return find(App.objects.all(), code=code)
+    apps = list(App.objects.order_by("code")[:MAX_APPS_NAMED])
+    if len(apps) == 1:
+        return apps[0]
+    if not apps:
+        raise CommandError("There is no app yet to import into.")
+    codes = ", ".join(app.code for app in apps)
+    raise CommandError(f"There are several apps. Choose one with --app, such as: {codes}.")
 
 
 @contextmanager
