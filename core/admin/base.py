@@ -1,6 +1,5 @@
 """The base of every admin page: an operator sees only their apps, and big tables stay quick."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, reduce
@@ -13,7 +12,6 @@ from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.contrib.postgres.fields import ArrayField
 from django.core.paginator import Paginator
 from django.db.models import JSONField, Model, QuerySet
-from django.forms.fields import InvalidJSONInput
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
@@ -21,7 +19,7 @@ from django.utils.safestring import SafeString
 from django.utils.text import Truncator, capfirst
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
-from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminTextInputWidget
 
 from core.admin import deletion
 from core.admin.access import app_ids_for, apps_for, is_installation_operator
@@ -34,19 +32,6 @@ from core.vocabulary import Role
 
 MAX_COUNTED_ROWS = 10_000
 MAX_FILTER_LABEL_LENGTH = 80
-
-
-class JsonField(forms.JSONField):
-    """Shows stored JSON as people would write it: indented, and empty where nothing is set."""
-
-    def __init__(self, **options: Any) -> None:
-        options["widget"] = UnfoldAdminTextareaWidget({"class": "json", "rows": 6})
-        super().__init__(**options)
-
-    def prepare_value(self, value: Any) -> Any:
-        if isinstance(value, InvalidJSONInput):
-            return value
-        return "" if value is None else json.dumps(value, indent=2, ensure_ascii=False)
 
 
 class CappedPaginator(Paginator):
@@ -122,8 +107,8 @@ class ConsoleAdmin(ModelAdmin):
         return deletion.summary(self.opts, rows, context) | more
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        if isinstance(db_field, JSONField):
-            kwargs.setdefault("form_class", ValuesField if db_field.default is dict else JsonField)
+        if isinstance(db_field, JSONField) and db_field.default is dict:
+            kwargs.setdefault("form_class", ValuesField)
         elif db_field.name == "code" and not db_field.choices:
             kwargs.setdefault("form_class", CodeField)
         elif isinstance(db_field, ArrayField):
@@ -244,14 +229,6 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
 
 def as_link(url: str, text: Any) -> SafeString:
     return format_html('<a class="text-link" href="{}">{}</a>', url, text)
-
-
-def as_code(value: Any) -> SafeString:
-    """A JSON value, readable and escaped."""
-    if value is None:
-        return SafeString("-")
-    text = json.dumps(value, indent=2, ensure_ascii=False, default=str)
-    return format_html('<pre class="json">{}</pre>', text)
 
 
 def as_values(value: Any) -> SafeString:

@@ -7,6 +7,7 @@ from django import forms
 from django.contrib import admin
 from django.db import transaction
 from django.http import HttpRequest
+from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
@@ -21,6 +22,8 @@ from notify.segments.models import Segment
 from notify.segments.schemas import SegmentIn
 from notify.segments.selectors import count_members
 from notify.segments.wording import describe
+
+MAX_SUMMARY_LENGTH = 120
 
 filter_checks.append(check_rows)
 
@@ -54,7 +57,7 @@ class SegmentForm(forms.ModelForm):
 @admin.register(Segment)
 class SegmentAdmin(UsedRowsAdmin):
     form = SegmentForm
-    list_display = ["title", "code", "conditions", "app", "created_at"]
+    list_display = ["title", "code", "summary", "app", "created_at"]
     list_select_related = ["app"]
     search_fields = ["code", "name"]
     ordering = ["app", "code"]
@@ -72,6 +75,10 @@ class SegmentAdmin(UsedRowsAdmin):
     @display(description=_("Who is in it"))
     def conditions(self, segment: Segment) -> str:
         return describe(segment.filter, segment.app_id)
+
+    @display(description=_("Who is in it"))
+    def summary(self, segment: Segment) -> str:
+        return Truncator(self.conditions(segment)).chars(MAX_SUMMARY_LENGTH)
 
     @display(description=_("recipients"))
     def size(self, segment: Segment) -> str:

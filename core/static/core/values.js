@@ -8,8 +8,8 @@ const KINDS = [
   ["text", gettext("Text")],
   ["number", gettext("Number")],
   ["flag", gettext("Yes or no")],
-  ["list", gettext("List")],
-  ["group", gettext("Group")],
+  ["list", gettext("List of items")],
+  ["group", gettext("Group of values")],
   ["empty", gettext("Empty")],
 ];
 

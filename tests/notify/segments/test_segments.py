@@ -91,17 +91,17 @@ def test_an_export_applies_to_another_app(app, other_app, other_api, tmp_path):
     assert other_api.get("/segments/vip", expect=200)["filter"] == among("u0", "u1")
 
 
-def test_the_console_saves_counts_and_guards(app, admin_client, start_broadcast):
+def test_the_console_saves_counts_and_guards(app, admin_client, make_operator, start_broadcast):
     pages = "/admin/segments/segment"
     form = {"app": app.pk, "code": "new", "filter": json.dumps(among("u0", "u1", "u2"))}
     assert admin_client.post(f"{pages}/add/", form).status_code == 302
     assert "exists already" in admin_client.post(f"{pages}/add/", form).text
     page = f"{pages}/{Segment.objects.get(code='new').pk}"
-    assert ">3<" in admin_client.get(f"{page}/change/").text
+    assert "3 people match now." in make_operator(app, "viewer").get(f"{page}/change/").text
     senseless = json.dumps({"field": "shoe", "op": "exists"})
     assert "is not a field" in admin_client.post(f"{page}/change/", {"filter": senseless}).text
 
     start_broadcast(AUDIENCE | {"segment": "new"}, send_at=LATER)
-    assert "is used by broadcasts" in admin_client.post(f"{page}/delete/", {"post": "yes"}).text
+    assert "It is still in use" in admin_client.post(f"{page}/delete/", {"post": "yes"}).text
     admin_client.post(f"{pages}/{Segment.objects.get(code='vip').pk}/delete/", {"post": "yes"})
     assert [segment.code for segment in Segment.objects.all()] == ["new"]
