@@ -124,7 +124,11 @@ def _groups(job: Broadcast) -> list[tuple[FinalOutcome, QuerySet[Any]]]:
         runs = with_state(Run.objects.filter(theirs, trigger=job.notification_id))
         has_failed = Exists(runs.filter(state=RunStatus.FAILED))
         failures.append(queued.filter(has_failed))
-        queued, is_reached = queued.filter(~has_failed), is_reached | Exists(copies.filter(theirs))
+        queued, is_reached = (
+            queued.filter(~has_failed),
+            is_reached | Q(Exists(copies.filter(theirs))),
+        )
+    reached: QuerySet[Any]
     if job.instructions["inbox"] and not is_workflow:
         queued = reached = copies.only("recipient", "read_at")
     else:

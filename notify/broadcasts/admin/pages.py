@@ -218,8 +218,8 @@ class BroadcastAdmin(CampaignAdmin):
         if may_steer and "retry-failed" in possible and (out.failure_count or _mendable(job, out)):
             buttons.append(Button(_("Retry failed"), href=self.url_of("retry", job.pk)))
         unreached = _unreached(job, out)
-        waiting = _("Messages to stop: %(waiting)s. What has gone out, and inbox copies, stay.")
-        waiting %= {"waiting": f"{out.counts.pending + out.counts.failed:,}"}
+        text = _("Messages to stop: %(waiting)s. What has gone out, and inbox copies, stay.")
+        waiting = text % {"waiting": f"{out.counts.pending + out.counts.failed:,}"}
         commands = [
             PAUSE,
             RESUME,

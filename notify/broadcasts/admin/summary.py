@@ -35,7 +35,7 @@ def audience_in_words(job: Broadcast) -> list[str]:
     if key != "filter" and (chosen := job.audience.get(key)):
         values = chosen if isinstance(chosen, list) else [chosen]
         names = sources.labels(PICKED[key], job.app_id, values) if key in PICKED else {}
-        lines[0] += ": " + ", ".join(names.get(value, value) for value in values)
+        lines[0] += ": " + ", ".join(names.get(value) or value for value in values)
     if conditions := job.audience.get("filter"):
         lines.append(describe(conditions, job.app_id))
     return lines
