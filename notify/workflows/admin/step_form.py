@@ -168,7 +168,7 @@ class StepForm(PanelForm):
         edited = self._stored_from(values)
         merged = edited
         if not self.is_new:
-            merged = _merged(self.original, self._stored_from(self.initial), edited)
+            merged = _merged(self.original, self._stored_from(dict(self.initial)), edited)
         try:
             self.step = parse(Step, merged)
         except Invalid:  # A setting that was kept may not go with one that has changed.
@@ -182,7 +182,7 @@ class StepForm(PanelForm):
                     )
 
     def _stored_from(self, given: Values) -> Values:
-        values = {
+        values: Values = {
             name: given.get(name) if self._is_shown(name, given) else None for name in self.fields
         }
         condition = values["when"]
@@ -220,7 +220,7 @@ def _without_blanks(values: Values) -> Values:
 
 def _merged(original: Values, shown: Values, edited: Values) -> Values:
     """What she has not changed stays as it was written, down to a list's order or a `false`."""
-    merged = {}
+    merged: Values = {}
     for name in original | edited:
         old, before, after = original.get(name), shown.get(name), edited.get(name)
         if all(isinstance(each, dict) for each in (old, before, after)):

@@ -102,7 +102,7 @@ class SendForm(StepForm):
     thread = forms.CharField(label=_("Thread"), required=False)
 
     def values_from(self, settings: Values) -> Values:
-        to = settings.get("to", {})
+        to: Values = settings.get("to", {})
         return to | {
             "template": settings.get("template"),
             "channels": _in_order(settings.get("channels"), Channel.values),

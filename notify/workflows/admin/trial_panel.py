@@ -60,7 +60,8 @@ class TrialForm(PanelForm):
     )
 
     def __init__(self, draft: Draft, data: Any = None, initial: Any = None) -> None:
-        self.app_id, self.case = draft.app.pk, None
+        self.app_id = draft.app.pk
+        self.case: Case | None = None  # Once it is valid.
         super().__init__(data, initial={"digest_size": 3} | (initial or {}))
         steps, asked = draft.steps, draft.names_asked_about()
         if not Tenant.objects.filter(app=draft.app).exists():
@@ -120,7 +121,7 @@ def _sample_data(draft: Draft) -> dict[str, Any]:
     data: dict[str, Any] = {}
     codes = {step.send.template for step in draft.steps if step.send}
     templates = Template.objects.filter(app=draft.app, code__in=codes).order_by("code")
-    needed = []
+    needed: list[tuple[str, Any]] = []
     for sample, variables in templates.values_list("sample_data", "variables"):
         data |= sample
         needed += [(name, "") for name in variables]
