@@ -30,7 +30,7 @@ class PreferencesWidget(forms.Widget):
     use_fieldset = True
 
     @property
-    def media(self) -> forms.Media:  # type: ignore[override]
+    def media(self) -> forms.Media:
         return MEDIA + forms.Media(css={"all": ["core/preferences.css"]})
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:

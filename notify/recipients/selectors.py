@@ -74,7 +74,7 @@ def search(people: QuerySet[Recipient], text: str, limit: int) -> list[Recipient
     # The longest first: most rows fail it, and are spared the others.
     words = sorted(text.split(), key=len, reverse=True)[:MAX_SEARCH_WORDS]
     with time_limit(SEARCH_SECONDS):
-        exact = list(people.alias(lowered=Lower("email")).filter(whole)[:limit])
+        exact: list[Recipient] = list(people.alias(lowered=Lower("email")).filter(whole)[:limit])
         if exact and ("@" in text or text.startswith("+")):  # A whole address means that one.
             return exact
         others = people.filter(*map(_holds, words)).exclude(pk__in=[each.pk for each in exact])

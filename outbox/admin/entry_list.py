@@ -15,6 +15,7 @@ from unfold.views import ChangeList
 from channels.models import Account
 from core.admin.access import apps_for
 from core.admin.base import MAX_COUNTED_ROWS, errors_as_messages
+from core.admin.wording import plain_error
 from core.api.paths import row_id
 from core.errors import Invalid
 from core.models import App, Recipient
@@ -99,7 +100,7 @@ class EntryList(ChangeList):
             check_plain_data(self.query)
             wanted = parse(EntryFilter, filters_in(request.GET))
         except Invalid as error:
-            messages.error(request, error.message)
+            messages.error(request, plain_error(error))
             raise IncorrectLookupParameters from None
         self.matching = matching = Matching(chosen_apps(request), wanted)
         rows: QuerySet[Entry] = super().get_queryset(request, exclude_parameters)

@@ -46,8 +46,9 @@ def latest_messages(person: Recipient) -> list[Message]:
         fates[pk].append(Fate(Channel.IN_APP.label, words, tone))
         times[pk] = sent_at
     for entry in entries.order_by("-created_at")[:MAX_ENTRIES]:
-        fates[entry.notification_id].append(_fate(entry, holds))
-        times[entry.notification_id] = entry.created_at
+        pk = entry.notification_id or 0
+        fates[pk].append(_fate(entry, holds))
+        times[pk] = entry.created_at
     newest = sorted(times, key=lambda pk: (times[pk], pk), reverse=True)[:MAX_MESSAGES]
     found = Notification.objects.filter(deleted_at=None).in_bulk(newest)
     titles = titles_of(list(found.values()))

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import Case, Count, Exists, OuterRef, QuerySet, When
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -90,7 +90,9 @@ class SubscriberAdmin(ReadOnlyAdmin):
         return take_off(request, members, at_their_request=True)
 
 
-def take_off(request: HttpRequest, members: QuerySet[TopicMember], at_their_request: bool) -> Any:
+def take_off(
+    request: HttpRequest, members: QuerySet[TopicMember], at_their_request: bool
+) -> HttpResponse | None:
     """Returns the page that asks, unless this request answers it."""
     if not is_confirmed(request):
         return _ask(request, members, at_their_request)
@@ -107,7 +109,9 @@ def take_off(request: HttpRequest, members: QuerySet[TopicMember], at_their_requ
     return None
 
 
-def _ask(request: HttpRequest, members: QuerySet[TopicMember], at_their_request: bool) -> Any:
+def _ask(
+    request: HttpRequest, members: QuerySet[TopicMember], at_their_request: bool
+) -> HttpResponse | None:
     counts = dict(members.order_by().values_list("topic").annotate(Count("pk")))
     lines = []
     for topic in Topic.objects.filter(pk__in=list(counts)[:MAX_NAMED]).order_by("code"):

@@ -80,7 +80,7 @@ def test_nothing_of_it_is_left_and_another_is_untouched(
         assert {"quillon", "tamarind"} <= {row["tenant"] for row in theirs[section]}, section
     untouched = in_backup("tamarind")
 
-    api.delete("/tenants/quillon", expect=204)
+    api.delete("/tenants/quillon", expect=200)
 
     left = in_backup("quillon")
     assert all("audit" in name for name in left), left
