@@ -3,11 +3,14 @@ import re
 
 import pytest
 from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.models import AuditRecord, Snapshot
 from notify.templates.models import Layout, Template
+from tests.fixtures.assets import image_bytes
 
 TEMPLATES = "/admin/templates/template/"
+LIBRARY = "/admin/assets/asset/library/"
 LAYOUTS = "/admin/templates/layout/"
 
 
@@ -31,7 +34,7 @@ def editor(app, make_operator):
 
 
 def test_an_editor_saves_versions_and_chooses_when_to_publish(app, editor):
-    first = form("One", app=app.pk, code="welcome", publish="on", variables="a,b")
+    first = form("One", app=app.pk, code="welcome", publish="on", variables=["a", "b"])
     assert editor.post(f"{TEMPLATES}add/", first).status_code == 302
     template = Template.objects.get()
     assert (template.status, template.variables) == ("active", ["a", "b"])
@@ -56,10 +59,10 @@ def test_an_editor_saves_versions_and_chooses_when_to_publish(app, editor):
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        (form("{{ name"), "en.title: line 1: syntax error"),
+        (form("{{ name"), "en: Title: line 1: syntax error"),
         (form("a\0b"), "NUL"),
         (form("a", locales="{"), "valid JSON"),
-        (form("a", section="nowhere"), "no section"),
+        (form("a", section="nowhere"), "This app has no “nowhere”"),
         (form("a", code="welcome"), "already exists"),
     ],
 )
@@ -108,6 +111,51 @@ def test_a_test_sends_the_unsaved_text(app, editor, make_account):
 )
 def test_a_test_that_cannot_go_says_why(app, editor, channel, to, words):
     assert words in ask(editor, "send-test", draft(app, channel=channel, to=to)).json()["error"]
+
+
+def test_archiving_asks_first_and_names_what_will_fail(editor, make_template, make_rule):
+    chosen = {"action": "archive_selected", "_selected_action": make_template("sale").pk}
+    make_rule("paid", template="sale")
+    assert "rules: paid" in editor.post(TEMPLATES, chosen).text
+    assert Template.objects.get().status == "active"
+    assert "is archived" in editor.post(TEMPLATES, chosen | {"confirmed": "yes"}, follow=True).text
+    assert Template.objects.get().status == "archived"
+
+
+def test_a_preview_names_the_block_whose_value_is_missing(app, editor):
+    blocks = [{"type": "divider"}, {"type": "heading", "text": "{{ order.id }}"}]
+    template = {"code": "t", "locales": {"en": {"title": "T", "blocks": blocks}}}
+    answer = ask(editor, "preview", draft(app, template=template)).json()
+    assert answer["error"].startswith("Block 2 (Heading): `order")
+    assert answer["missing"].startswith("order")
+
+
+@pytest.mark.parametrize(
+    "unsaved",
+    [
+        {"layout": {"code": "a", "html": "<p>Mine</p>{{ content }}"}},
+        {"partial": {"code": "a", "source": "<p>Mine</p>"}},
+        {"partial": {"code": "a", "source": "<mj-text>Mine</mj-text>"}},
+    ],
+)
+def test_a_layout_or_partial_is_previewed_unsaved(app, other_app, editor, unsaved):
+    request = {"app": app.pk, "render": {"channel": "email"}} | unsaved
+    assert "Mine" in ask(editor, "source-preview", request).json()["html"]
+    assert ask(editor, "source-preview", request | {"app": other_app.pk}).status_code == 403
+
+
+def test_the_editors_images_are_checked_and_kept_to_the_app(app, other_app, editor, make_operator):
+    def upload(client, data, to=app):
+        file = SimpleUploadedFile("cat.png", data)
+        return client.post(f"{LIBRARY}?app={to.pk}", {"file": file})
+
+    url = upload(editor, image_bytes()).json()["url"]
+    assert [each["url"] for each in editor.get(LIBRARY, {"app": app.pk}).json()["images"]] == [url]
+    assert editor.get(LIBRARY, {"app": app.pk, "search": "dog"}).json() == {"images": []}
+    assert upload(editor, b"<svg >").json()["error"].startswith("Must be a PNG")
+    assert upload(editor, image_bytes(), other_app).status_code == 403
+    assert editor.get(LIBRARY, {"app": other_app.pk}).status_code == 403
+    assert upload(make_operator(app, "viewer"), image_bytes()).status_code == 403
 
 
 def test_a_layout_is_checked_and_kept_while_in_use(app, editor, make_template):

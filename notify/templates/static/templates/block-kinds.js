@@ -5,9 +5,9 @@ import "../core/picker.js";
 import { gettext } from "../core/texts.js";
 import { imageField } from "./image-field.js";
 import { completed, richText } from "./rich-text.js";
-import { labelled, newId, onEnter } from "./shared.js";
+import { labelled, onEnter } from "./shared.js";
 
-const ALIGNS = [["start", gettext("Left")], ["center", gettext("Centre")], ["end", gettext("Right")]];
+const ALIGNS = [["start", gettext("At the left")], ["center", gettext("Centred")], ["end", gettext("At the right")]];
 const LEVELS = [[1, gettext("Large")], [2, gettext("Medium")], [3, gettext("Small")]];
 const WIDTHS = [100, 75, 50, 25];
 
@@ -85,10 +85,10 @@ export const KINDS = {
     lacks: (block) => !block.code && gettext("Choose a partial."),
     fields(block, set, _isReadOnly, app) {
       const onchange = ({ currentTarget }) => set("code", currentTarget.value);
-      return el("notify-picker", { kind: "partials", app, label: gettext("Partial"), "input-id": newId(), value: block.code, onchange });
+      return el("notify-picker", { kind: "partials", app, label: gettext("Partial"), value: block.code, onchange });
     },
   },
-  content: { label: gettext("The message"), icon: "mail", isTopOnly: true, isForLayouts: true },
+  content: { label: gettext("The message"), icon: "mail", isTopOnly: true },
 };
 
 /** For a preview while she works: a block that is not finished keeps its number, and is no error. */

@@ -3,7 +3,7 @@
 import { el } from "../core/dom.js";
 import { KINDS } from "./block-kinds.js";
 
-const EDGE_PIXELS = 60; // Near the window's top or bottom, a drag scrolls.
+const EDGE_PIXELS = 90; // Near the window's top or bottom, a drag scrolls.
 
 const columnsOf = (card) => [...card.querySelectorAll(".e-list")];
 const isTopOnly = (card) => KINDS[card.block.type].isTopOnly;
@@ -36,6 +36,12 @@ function placeAt(root, card, x, y) {
   return { list, before: [...list.children].find(isBelow) ?? null };
 }
 
+function scrollerOf(element) {
+  if (!element || element === document.body) return window;
+  const scrolls = element.scrollHeight > element.clientHeight && /auto|scroll/.test(getComputedStyle(element).overflowY);
+  return scrolls ? element : scrollerOf(element.parentElement);
+}
+
 export function makeDraggable(handle, root, card, onmove) {
   handle.addEventListener("pointerdown", (down) => {
     if (down.button || handle.matches(":disabled")) return;
@@ -56,7 +62,7 @@ export function makeDraggable(handle, root, card, onmove) {
       const { left, width, bottom } = place.list.getBoundingClientRect();
       const top = place.before ? place.before.getBoundingClientRect().top - 6 : bottom;
       Object.assign(document.body.appendChild(line).style, { left: `${left}px`, top: `${top}px`, width: `${width}px` });
-      if (y < EDGE_PIXELS || y > innerHeight - EDGE_PIXELS) window.scrollBy(0, y < EDGE_PIXELS ? -20 : 20);
+      if (y < EDGE_PIXELS || y > innerHeight - EDGE_PIXELS) scrollerOf(root).scrollBy(0, y < EDGE_PIXELS ? -20 : 20);
     });
     listen(handle, "pointerup", () => (end(), place && onmove(place)));
     listen(handle, "pointercancel", end);

@@ -77,7 +77,8 @@ class Blocks extends HTMLElement {
 
   #palette(list) {
     const isTop = list === this.#list;
-    const offered = Object.entries(KINDS).filter(([, kind]) => (isTop || !kind.isTopOnly) && (!kind.isForLayouts || this.hasAttribute("layout")));
+    const isOff = { content: !this.hasAttribute("layout"), partial: this.hasAttribute("no-partials") };
+    const offered = Object.entries(KINDS).filter(([type, kind]) => (isTop || !kind.isTopOnly) && !isOff[type]);
     const buttons = offered.map(([type, kind]) => {
       const words = interpolate(gettext("Add: %(kind)s"), { kind: kind.label });
       const add = () => this.#add({ type, ...structuredClone(kind.start) }, list);

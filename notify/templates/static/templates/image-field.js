@@ -12,7 +12,8 @@ export function imageField(url, onchange) {
   const picture = el("img", { class: "e-picture", alt: "", referrerpolicy: "no-referrer" });
   const address = onEnter(el("input", { class: "w-input", value: url, placeholder: "https://", "data-takes-variables": true }));
   const note = el("p", { role: "status" });
-  const file = el("input", { type: "file", hidden: true, accept: "image/png,image/jpeg,image/gif,image/webp" });
+  // Kept out of the page, where the theme would take it for one of its own.
+  const file = el("input", { type: "file", accept: "image/png,image/jpeg,image/gif,image/webp" });
   const grid = el("div", { class: "e-images" });
   const search = onEnter(el("input", { class: "w-input", type: "search" }));
   const library = el("div", { hidden: true, "data-unguarded": true }, labelled(gettext("Find an image"), search), grid);
@@ -24,7 +25,7 @@ export function imageField(url, onchange) {
   const field = el(
     "div",
     { class: "e-stack" },
-    el("div", { class: "e-row" }, picture, uploader, chooser, file), note, library, labelled(gettext("Image address"), address),
+    el("div", { class: "e-row" }, picture, uploader, chooser), note, library, labelled(gettext("Image address"), address),
   );
 
   const say = (text, className = "w-hint") => Object.assign(note, { textContent: text ?? "", className });

@@ -29,7 +29,7 @@ function asValues(value) {
   return el("dl", { class: "w-shown" }, entries.flatMap(pair));
 }
 
-/** Adds a text for each path under `name` that the source prints, or a list if it loops over it. */
+/** Adds a text for each path under `name` that the source has. */
 function withSamples(data, name, source) {
   const written = source.match(/[\p{L}_][\p{L}\p{N}_.]*/gu).filter((path) => path.startsWith(`${name}.`) && !path.endsWith("."));
   for (const path of written.length ? written : [name]) {

@@ -87,7 +87,7 @@ export class Markup {
     const state = this.#state;
     const { mode } = state;
     try {
-      const body = { app: appOf(this.element), kind, blocks: this.#blocks.previewValue };
+      const body = { app: appOf(this.element), kind, blocks: this.#blocks.value };
       const { html } = await post("/admin/templates/template/blocks-html/", body);
       if (state !== this.#state || state.drafts[mode]) return;
       this.#boxes[mode].value = html;

@@ -100,6 +100,7 @@ function linkRow(box, noteCaret) {
       editor.setSelectedRange([start, editor.getPosition()]);
     }
     editor.activateAttribute("href", href);
+    editor.setSelectedRange(editor.getSelectedRange()[1]); // Else the next key would replace it.
   };
   const set = () => apply(completed(address.value));
   const row = el(

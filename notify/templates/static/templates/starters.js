@@ -25,7 +25,7 @@ export const STARTERS = [
     about: gettext("A picture, a lead story and two columns."),
     blocks: [
       { type: "image", url: "" },
-      heading(interpolate(gettext("This month at %(brand)s"), { brand: "{{ brand.name }}" })),
+      heading(gettext("This month’s news")),
       text(`${hello}<br><br>${gettext("Start with the story that matters most.")}`),
       button(gettext("Read more")),
       divider,
@@ -36,8 +36,8 @@ export const STARTERS = [
     label: gettext("Welcome"),
     about: gettext("A greeting and the first steps."),
     blocks: [
-      heading(interpolate(gettext("Welcome to %(brand)s"), { brand: "{{ brand.name }}" })),
-      text(`${hello}<br><br>${gettext("We are glad that you are here. This is how to begin:")}`),
+      heading(gettext("Good to have you with us")),
+      text(`${hello}<br><br>${gettext("This is how to begin:")}`),
       {
         type: "text",
         html: `<ol><li>${gettext("Fill in your profile.")}</li><li>${gettext("Choose what you want to hear about.")}</li></ol>`,
