@@ -35,7 +35,9 @@ class CodeField(forms.CharField):
         options["help_text"] = options.get("help_text") or _(
             "What programs call it. It is made from the name, and cannot be changed later."
         )
-        super().__init__(**{"label": _("Code")} | options | {"widget": widget, "required": False})
+        options.setdefault("label", _("Code"))
+        options.update(widget=widget, required=False)
+        super().__init__(**options)
 
     def _clean_bound_field(self, bound: forms.BoundField) -> Any:
         """Django's only step of cleaning that knows the form."""

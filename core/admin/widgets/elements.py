@@ -38,7 +38,7 @@ class Element(forms.Widget):
         self.tag, self.many = tag, many
 
     @property
-    def media(self) -> forms.Media:  # type: ignore[override]
+    def media(self) -> forms.Media:
         return MEDIA
 
     def use_required_attribute(self, initial: Any) -> bool:

@@ -27,7 +27,8 @@ class PickerField(forms.Field):
     def __init__(self, kind: str, many: bool = False, free: bool = False, **options: Any) -> None:
         self.kind, self.many, self.free = kind, many, free
         attrs = {"kind": kind or None, "many": many, "free": free}
-        super().__init__(**options | {"widget": Element("notify-picker", attrs, many)})
+        options["widget"] = Element("notify-picker", attrs, many)
+        super().__init__(**options)
 
     def to_python(self, value: Any) -> Any:
         values = list(dict.fromkeys(_as_texts(value)))
@@ -102,7 +103,8 @@ class ValuesField(_ObjectField):
     """Rows of name and value. A value may be a list or a group, so any object fits."""
 
     def __init__(self, text_only: bool = False, **options: Any) -> None:
-        super().__init__(**options | {"widget": Element("notify-values", {"text-only": text_only})})
+        options["widget"] = Element("notify-values", {"text-only": text_only})
+        super().__init__(**options)
 
     def to_python(self, value: Any) -> Any:
         return super().to_python(value) or {}
@@ -112,7 +114,8 @@ class FilterField(_ObjectField):
     """Rows of field, comparison and value. With no rows, it gives None."""
 
     def __init__(self, count: bool = True, **options: Any) -> None:
-        super().__init__(**options | {"widget": Element("notify-filter", {"no-count": not count})})
+        options["widget"] = Element("notify-filter", {"no-count": not count})
+        super().__init__(**options)
 
     def validate(self, value: Any) -> None:
         super().validate(value)

@@ -141,7 +141,6 @@ def test_a_deletion_asks_first_and_can_be_left(app, open_console, barriers):
         page.get_by_role("link", name="Delete segment").click()
         expect(page.get_by_role("heading", name="Delete “vip”?").last).to_be_visible()
         assert barriers(page) == []
-        page.screenshot(path="/tmp/w_6.png")
         answer.click()
 
     expect(page.get_by_text("Nothing here yet")).to_be_visible()
