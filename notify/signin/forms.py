@@ -31,7 +31,9 @@ def seconds_to_wait(form: forms.BaseForm) -> int:
 def _code_field(**options: Any) -> forms.CharField:
     attrs = {"autocomplete": "one-time-code", "autocapitalize": "none", "spellcheck": "false"}
     widget = UnfoldAdminTextInputWidget(attrs | options.pop("attrs", {}))
-    return forms.CharField(label=_("Code"), max_length=MAX_CODE_LENGTH, widget=widget, **options)
+    return forms.CharField(
+        label=_("One-time code"), max_length=MAX_CODE_LENGTH, widget=widget, **options
+    )
 
 
 class LoginForm(AuthenticationForm):

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 def request_reset(email: str) -> None:
     """A wake-up may be lost: beat's next tick asks again."""
-    ResetRequest.objects.create(email=email, language=translation.get_language())
+    ResetRequest.objects.create(email=email, language=translation.get_language() or "en")
     try_redis(lambda _: publish(mail_resets.name, "bulk"))
 
 
