@@ -1,4 +1,4 @@
-"""From a file to a broadcast in the admin. The test plays the worker."""
+"""A broadcast's life in the console. The test plays the worker."""
 
 from pathlib import Path
 
@@ -6,43 +6,36 @@ import pytest
 from playwright.sync_api import expect
 
 from notify.broadcasts.fanout.runner import run_next_batch
-from notify.imports.models import Import
-from notify.imports.runner import run_slice
+from notify.broadcasts.models import Broadcast
 
 pytestmark = [pytest.mark.extra, pytest.mark.django_db(transaction=True)]
 
-LIST = b"Name;E-mail\nAda;ada@example.com\nBob;bob@example.com\nCy;not an address\n"
 
-
-def test_an_editor_imports_a_list_and_broadcasts_to_it(app, page, live_server, make_operator):
-    session = make_operator(app, "editor").cookies["sessionid"].value
-    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+def test_an_editor_schedules_a_broadcast_starts_it_sooner_and_steers_it(make_people, open_console):
+    make_people(2)
+    page = open_console("broadcasts/broadcast/add/", timezone_id="Asia/Tokyo")
     panel = page.locator("#job-panel")
 
     def press(name):
         page.get_by_role("button", name=name, exact=True).click()
 
-    page.goto(f"{live_server.url}/admin/imports/import/add/")
-    page.set_input_files("#id_file", {"name": "list.csv", "mimeType": "text/csv", "buffer": LIST})
-    page.fill("#id_topic", "news")
-    press("Import")
-    expect(panel).to_contain_text("Running")
-    run_slice(Import.objects.get().pk)
-    expect(panel).to_contain_text("'not an address'")
-    finished = Import.objects.get().finished_at
-    expect(page.locator("#import_form")).to_contain_text(
-        f"Finished {finished:%F}", use_inner_text=True
-    )
-
-    page.goto(f"{live_server.url}/admin/broadcasts/broadcast/add/")
-    page.get_by_role("radio", name="Subscribers of topics").check()
-    page.get_by_role("combobox", name="Topics").fill("news")
-    page.get_by_role("option", name="news").click()
+    page.wait_for_function("() => document.cookie.includes('browser_zone')")
+    page.get_by_role("radio", name="Everyone who is active").check()
     page.get_by_role("link", name="Next: message").click()
     page.get_by_label("Subject").fill("Spring sale")
     page.get_by_text("More options").click()
     page.get_by_label("Recipients in one batch").fill("1")
     page.get_by_role("link", name="Next: review").click()
+    page.get_by_role("radio", name="At a set time").check()
+    page.get_by_label("Start at (Asia/Tokyo)").fill("2099-01-02T09:00")
+    press("Schedule for 2 people")
+    expect(panel).to_contain_text("Scheduled")
+    assert f"{Broadcast.objects.get().due_at:%F %R}" == "2099-01-02 00:00"
+
+    panel.get_by_role("link", name="Edit").click()
+    page.get_by_role("link", name="Review", exact=True).click()
+    expect(page.get_by_label("Start at")).to_have_value("2099-01-02T09:00")
+    page.get_by_role("radio", name="As soon as I send it").check()
     press("Send to 2 people now")
     expect(panel).to_contain_text("Running")
     run_next_batch()
@@ -54,10 +47,11 @@ def test_an_editor_imports_a_list_and_broadcasts_to_it(app, page, live_server, m
     assert not run_next_batch()
     with page.expect_download() as download:
         page.get_by_text("Download outcomes").click()
-    assert "ada@example.com,Ada,ada@example.com,success" in Path(download.value.path()).read_text()
+    assert "u0@example.com" in Path(download.value.path()).read_text()
 
     press("Resume")
     expect(panel).to_contain_text("Running")
-    page.once("dialog", lambda question: question.accept())
+    press("Cancel")
+    expect(page.get_by_text("Cancel this broadcast?").last).to_be_visible()
     press("Cancel")
     expect(panel).to_contain_text("Cancelled")

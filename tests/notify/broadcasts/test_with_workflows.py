@@ -123,8 +123,7 @@ def test_a_dry_run_and_an_edit_take_a_tenant(api, app, start, make_template):
     assert sorted(Tenant.objects.values_list("external_id", flat=True)) == ["acme", "new"]
 
 
-def test_the_composer_takes_a_tenant(app, compose, make_people, start):
-    make_people(1)
+def test_the_composer_takes_a_tenant(app, compose, start):
     Tenant.objects.get_or_create(app=app, external_id="acme")
     composer = compose()
     composer.send(scope="all_active_users", title="Hi", tenant="acme")

@@ -73,3 +73,21 @@ def test_only_what_was_reviewed_is_sent(news, compose):
 
     assert "changed since you reviewed it" in answer["review"]
     assert Broadcast.objects.get().status == "draft"
+
+
+def test_a_workflow_is_not_narrowed_by_the_ticks_for_a_message(news, compose, make_workflow):
+    make_workflow({"send": {"template": "note", "channels": ["in_app", "sms"]}})
+
+    words = compose().review(**TO_NEWS, kind="workflow", workflow="flow")
+
+    assert "SMS reaches 0 people" in words and "Step 1" in words
+
+
+def test_a_template_is_named_with_its_version(news, compose, make_template):
+    make_template("sale", {"title": "{{ offer }} off"})
+    composer = compose()
+
+    assert "offer" in composer.review(**TO_NEWS, source="template", template="sale")
+    words = composer.review(data={"offer": "20%"})
+
+    assert "The template sale, in version 1." in words and "20% off" in words

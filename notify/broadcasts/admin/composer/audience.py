@@ -77,7 +77,7 @@ class AudienceFields(forms.Form):
 def audience_values(app: App, audience: dict[str, Any]) -> dict[str, Any]:
     listed = [audience["user_id"]] if "user_id" in audience else audience.get("user_ids", [])
     is_single = audience["scope"] == AudienceScope.SINGLE_USER
-    values = {
+    values: dict[str, Any] = {
         name: audience[name]
         for name in ("topic", "segment", "country", "region", "filter")
         if name in audience

@@ -116,7 +116,9 @@ class Commands:
         """A button that has no link yet should not blank the whole preview."""
         data = self._request.POST.copy()
         names = [f"{each.prefix}-blocks" for each in self._draft.messages]
-        if not (finished := {n: data[f"{n}-finished"] for n in names if f"{n}-finished" in data}):
+        if not (
+            finished := {n: str(data[f"{n}-finished"]) for n in names if f"{n}-finished" in data}
+        ):
             return None
         data.update(finished)
         draft = Draft(self._app, self._job, data)

@@ -18,7 +18,7 @@ from notify.templates.models import Layout
 
 # These have the same name and value in the form as in the API, and are left out when empty.
 PLAIN = (
-    *("name", "data", "archive", "channels", "tenant", "type", "section", "priority", "locale"),
+    *("name", "data", "archive", "tenant", "type", "section", "priority", "locale"),
     *("mandatory", "durability", "batch_size", "event_id", "group", "payload", "metadata"),
 )
 _TRANSLATED = (
@@ -51,7 +51,7 @@ class DeliveryFields(forms.Form):
     personalize = fields.switch(
         _("Fill in variables"), _("Each person gets their own values for {{ }}."), initial=True
     )
-    data = ValuesField(
+    data = ValuesField(  # type: ignore[assignment]
         label=_("Values for variables"), help_text=_("The same for everyone."), required=False
     )
 

@@ -32,7 +32,7 @@ from notify.broadcasts.requests import MAX_VARIANTS, Audience, BroadcastRequest
 from outbox.accounts.choice import choose
 
 KINDS = [("message", _("A message")), ("workflow", _("A workflow for each person"))]
-_REPLACED = {*SHOWN, "content", "template", "workflow", "variants"}
+_REPLACED = {*SHOWN, "content", "template", "workflow", "variants", "channels"}
 _FIELD_BY_PATH = {
     "audience": "scope",
     "audience.user_ids": "people",
@@ -58,12 +58,25 @@ class Problem(NamedTuple):
 class DraftForm(AudienceFields, DeliveryFields):
     kind = fields.radios(_("What to send"), KINDS, "message")
     workflow = PickerField("workflows", label=_("Workflow"), required=False)
+    # Apart from `channels`, whose ticks for a message would silence a workflow's other steps.
+    step_channels = forms.MultipleChoiceField(
+        label=_("Only on these channels"),
+        help_text=_("With none ticked, each step uses its own."),
+        choices=Channel,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
     reader = PickerField("people", label=_("Preview as"), required=False)
 
     def __init__(self, app: App, data: Any, initial: dict[str, Any]) -> None:
         self.app_id = app.pk
         super().__init__(data, initial=initial)
         self.offer_choices(app)
+
+    def channels_in_use(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        name = "step_channels" if given["kind"] == "workflow" else "channels"
+        return {"channels": given[name]} if given[name] else {}
 
 
 class Draft:
@@ -157,7 +170,7 @@ class Draft:
         return found[0] | ({"personalize": True} if has_tags else {})
 
     def _parsed(self, body: dict[str, Any]) -> BroadcastRequest:
-        kept = kept_fields(self.job)
+        kept = kept_fields(self.job) | self.form.channels_in_use()
         sources = [body, *body.get("variants", ())]
         if any("content" in each for each in sources):  # They go only beside a template.
             kept.pop("overrides", None)
@@ -191,9 +204,13 @@ class Draft:
         """The form and field that a path of the API's body is about."""
         form: forms.Form = self.form
         names = _FIELD_BY_PATH
+        if form.cleaned_data.get("kind") == "workflow":
+            path = {"content": "workflow", "channels": "step_channels"}.get(path, path)
         if found := re.match(r"variants\.(\d+)\.(.+)|(?=content\b|template\b)", path):
             form, path = self.messages[int(found[1] or 0)], found[2] or path
             names = _MESSAGE_FIELD_BY_PATH
+            if path.startswith("content") and form.cleaned_data.get("source") == "template":
+                path = "template"
         steps = path.split(".")
         for end in range(len(steps), 0, -1):
             start = ".".join(steps[:end])
@@ -232,7 +249,7 @@ def kept_fields(job: Broadcast | None) -> dict[str, Any]:
 
 
 def _for_sample(given: dict[str, Any]) -> dict[str, Any]:
-    shaping = ("data", "channels", "tenant", "type", "locale", "mandatory", "sender", "payload")
+    shaping = ("data", "tenant", "type", "locale", "mandatory", "sender", "payload")
     body = {name: given[name] for name in shaping if given[name]}
     layout = None if given["layout"] == NO_LAYOUT else given["layout"]
     everyone = {"scope": "all_active_users"}
@@ -260,5 +277,6 @@ def _stored_values(job: Broadcast) -> dict[str, Any]:
         "personalize": bool(request.get("personalize")) or not has_literal_tags,
         "kind": "workflow" if request.get("workflow") else "message",
         "workflow": request.get("workflow"),
+        "step_channels" if request.get("workflow") else "channels": request.get("channels"),
         "messages": messages,
     }

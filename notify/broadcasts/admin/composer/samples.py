@@ -1,5 +1,6 @@
 """Renders a draft for one person as the workers would, for each variant and channel."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -17,6 +18,7 @@ from core.models.rows import RecipientRow, SnapshotRow
 from core.rendering import RenderFailure, freeze_values, render
 from core.rendering.mail import Reader, render_mail
 from core.rendering.mail.unsubscribe_footer import SAMPLE_LINK
+from core.validation.asset_urls import assets_url
 from core.vocabulary import Channel
 from notify.broadcasts.admin.composer.wording import failure_in_words
 from notify.broadcasts.audience.pagers import last_recipient_id, pager_for
@@ -27,6 +29,7 @@ from outbox.accounts.choice import choose
 
 SEARCH_SECONDS = 1
 _CANDIDATES = 200
+_IMAGE_URL = re.compile(r"""\bsrc=["']?(https?://[^"'\s>]+)""", re.IGNORECASE)
 
 
 @dataclass
@@ -39,6 +42,12 @@ class Sample:
     mail: ChannelContent | None = None
     others: list[tuple[str, ChannelContent]] = field(default_factory=list)
     failure: str = ""
+
+    @property
+    def has_outside_images(self) -> bool:
+        """The console's content policy keeps its previews from loading those."""
+        found = _IMAGE_URL.findall((self.mail and self.mail.html) or "")
+        return any(not url.startswith(assets_url()) for url in found)
 
 
 def reader_for(app: App, audience: Audience | None, chosen: str | None) -> RecipientRow:

@@ -1,7 +1,7 @@
 // The broadcast composer: three steps on one form, which is saved shortly after each change.
 // The server checks and renders everything. Each answer carries what the page should then show.
 
-import { post } from "../core/http.js";
+import { LoginExpired, post } from "../core/http.js";
 import { gettext } from "../core/texts.js";
 import { markSaved, markUnsaved } from "../core/unsaved.js";
 import { pathsOf } from "../templates/variables.js";
@@ -79,7 +79,7 @@ class Composer {
       section.hidden = section.dataset.step !== this.step;
       if (takesFocus && !section.hidden && !section.contains(document.activeElement)) {
         section.focus({ preventScroll: true });
-        this.form.scrollIntoView({ block: "nearest" });
+        this.#find(".c-bar").scrollIntoView({ block: "end" });
       }
     }
     for (const link of this.#all("[data-step-link]")) {
@@ -108,6 +108,7 @@ class Composer {
     if (type === "change" && target.matches("textarea, input:not([type=radio], [type=checkbox])")) {
       return;
     }
+    this.#matchInbox(target);
     this.#touched.add(target.closest("[data-field]")?.dataset.field);
     this.#changes += 1;
     markUnsaved(this.form);
@@ -116,6 +117,14 @@ class Composer {
     this.#find("[data-seal]")?.setAttribute("disabled", "");
     shownHtml.delete(this.#find("#review-result"));
     this.#refreshIn(PAUSE_MS);
+  }
+
+  /** Only the switch decides on inbox copies, so the channel's tick must not say otherwise. */
+  #matchInbox(target) {
+    const tick = this.#find("[name=channels][value=in_app]");
+    const inbox = this.#find("[name=inbox]");
+    if (target === tick) inbox.checked = tick.checked;
+    else if (target === inbox && this.#find("[name=channels]:checked")) tick.checked = inbox.checked;
   }
 
   #refreshIn(ms) {
@@ -190,10 +199,9 @@ class Composer {
       error.textContent = failure.message;
       error.hidden = false;
       if (this.isDirty) this.#say(gettext("Not saved"));
-      // The server refused the others, and would again.
-      if (this.isDirty && ![400, 403, 404, 409, 413].includes(failure.status)) {
-        this.#refreshIn(RETRY_MS);
-      }
+      // A save that the server refused would be refused again.
+      const isRefused = ["save", "review"].includes(command) && failure.status >= 400 && failure.status < 500;
+      if (this.isDirty && (!isRefused || failure instanceof LoginExpired)) this.#refreshIn(RETRY_MS);
       return false;
     } finally {
       this.#find("#review-result").ariaBusy = null;
