@@ -31,7 +31,7 @@ class SharedSourceForm(VersionedForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial |= {name: getattr(self.instance, name) for name in self.markup}
+        self.initial.update({name: getattr(self.instance, name) for name in self.markup})
 
     def markup_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.markup]
