@@ -54,9 +54,16 @@ def start_kept_file(source: Import, options: ImportOptions) -> Import:
         locked.chunks.update(job=job)
         change(locked, {"file_kept_until": None})
     now = database_now()
-    fields = {"options": options.model_dump(mode="json"), "created_by": audit.actor_name()}
-    fields |= {"status": Status.RUNNING, "due_at": now, "file_kept_until": now + FILE_KEPT_FOR}
-    change(job, fields)
+    change(
+        job,
+        {
+            "options": options.model_dump(mode="json"),
+            "created_by": audit.actor_name(),
+            "status": Status.RUNNING,
+            "due_at": now,
+            "file_kept_until": now + FILE_KEPT_FOR,
+        },
+    )
     audit.record(job.app, "import.start", f"import {job.pk}", after=job.options)
     transaction.on_commit(lambda: wake(job.pk))
     return job

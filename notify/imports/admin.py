@@ -175,7 +175,9 @@ class ImportAdmin(JobAdmin):
             request, "admin/imports/review.html", self.admin_site.each_context(request) | context
         )
 
-    def _start(self, request: HttpRequest, job: Import, seen: Preview, is_dry_run: bool) -> Any:
+    def _start(
+        self, request: HttpRequest, job: Import, seen: Preview, is_dry_run: bool
+    ) -> HttpResponse:
         options = seen.options.model_copy(update={"dry_run": is_dry_run})
         touches = [_summary(seen), *_consequences(job, options)]
         if not is_dry_run and (page := _ask(request, job, touches, request.path)):
@@ -246,7 +248,9 @@ class ImportAdmin(JobAdmin):
         )
 
 
-def _ask(request: HttpRequest, job: Import, touches: list[str], back: str) -> HttpResponse | None:
+def _ask(
+    request: HttpRequest, job: Import, touches: list[str], back: str
+) -> TemplateResponse | None:
     question = gettext("Import %(file)s into %(app)s?") % {"file": job.filename, "app": job.app}
     return confirm(
         request, question, touches=touches, button=_("Import"), back=back, is_dangerous=False
@@ -258,8 +262,10 @@ def _consequences(job: Import, options: ImportOptions) -> list[str]:
         return [gettext("Its addresses go on the suppression list.")]
     lines = [gettext("New people are created, and those who are there already are updated.")]
     if code := options.topic:
-        name = labels("topics", job.app_id, [code]).get(code, code)
-        lines.append(gettext("Those who have not said no join “%s”.") % name)
+        name = labels("topics", job.app_id, [code]).get(code)
+        if name is None:
+            lines.append(gettext("There is no topic “%s” yet, so it is created.") % code)
+        lines.append(gettext("Those who have not said no join “%s”.") % (name or code))
     if options.welcome:
         lines.append(gettext("Each new subscriber gets the topic's welcome."))
     return lines

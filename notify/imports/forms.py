@@ -90,6 +90,7 @@ class ReviewForm(forms.Form):
 
     topic = PickerField(
         "topics",
+        free=True,
         label=_("Topic"),
         help_text=_("Subscribes those in the file who have not said no."),
         required=False,

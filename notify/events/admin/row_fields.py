@@ -140,7 +140,7 @@ class RecipientFieldsField(NamedValuesField):
         return fields
 
     def rows_of(self, stored: Any) -> list[Row]:
-        flat = {}
+        flat: dict[str, str] = {}
         for name, given in stored.items():
             is_nested = isinstance(given, dict)
             flat |= {f"{name}.{k}": v for k, v in given.items()} if is_nested else {name: given}

@@ -134,7 +134,7 @@ class RuleForm(ActionForm):
     topic_kind = _choice(_("Kind of a new topic"), [("", _("As usual")), *TopicKind.choices])
     archive_inbox = _switch(_("Archive their inbox"))
 
-    data = NamedValuesField(
+    data = NamedValuesField(  # type: ignore[assignment]
         _("More variables"), _("The template also has all of the event's data.")
     )
     type = _picker("types", _("Type"), free=True)

@@ -95,7 +95,7 @@ def _verdict(rule: Rule, trial: RuleTrial) -> Words:
         return Words(_("The rule would fail."), "dead", problem)
     if trial.status != Status.PROCESSED:
         why = _("The rule is for other events") if trial.reason == Reason.NO_RULE else None
-        why = why or Reason(trial.reason or Reason.NO_RECIPIENTS).label
+        why = why or str(Reason(trial.reason or Reason.NO_RECIPIENTS).label)
         return Words(_("Nothing would happen."), "paused", lines=[f"{why}."])
     if trial.action != Action.SEND:
         return Words(_change(rule, trial), "ok")

@@ -56,7 +56,8 @@ def test_a_file_is_mapped_tried_and_then_imported(app, editor, upload_file):
     assert editor.post(url, as_posted(page) | {"step": "import"} | YES).status_code == 200
     form = as_posted(page, Kunde="id", Anschrift="email") | {"name_2": "plan", "topic": "news"}
 
-    assert "topic" in editor.post(url, form | {"topic": "nwes"}).context["form"].errors
+    asked = editor.post(url, form | {"topic": "nwes", "step": "import"})
+    assert "There is no topic “nwes” yet" in asked.text
     page = editor.post(url, form)
     first, rejected, _ = page.context["tables"]
     assert first.rows == [["2", "7", "bo@example.com", "Yes", "gold"]]
