@@ -119,7 +119,8 @@ def finish(job: Import, status: Status, error_message: str = "", **expected: Any
     if ended:
         is_done = status == Status.COMPLETED and not (job.is_dry_run or job.rejected or job.warned)
         is_kept = job.file_kept_until and not is_done
-        change(job, {"file_kept_until": database_now() + FILE_KEPT_FOR if is_kept else None})
+        if job.file_kept_until:
+            change(job, {"file_kept_until": database_now() + FILE_KEPT_FOR if is_kept else None})
         if not is_kept:
             UploadChunk.objects.filter(job=job).delete()
     return bool(ended)

@@ -42,6 +42,9 @@ MAX_SECONDS_WITHOUT_PROGRESS = 1800
 # quoted CSV can be entered in the middle. Working this many times as long keeps that cost small.
 WORK_PER_CATCH_UP = 10
 
+# An erasure may clear `file_kept_until` at any time, and a batch must not write it back.
+_SAVED = [f.name for f in Import._meta.fields if f.name not in ("id", "file_kept_until")]
+
 logger = logging.getLogger(__name__)
 
 Watcher = Callable[[Import, list[BadRow]], None]
@@ -201,7 +204,6 @@ def _batches(rows: Iterable[Person | Unwanted | BadRow]) -> Iterator[_Batch]:
 @transaction.atomic
 def _commit(job: Import, options: ImportOptions, batch: _Batch, file: BinaryIO) -> None:
     _renew_lease(job)  # Also locks the job, so that it cannot be taken over or cancelled midway.
-    job.refresh_from_db(fields=["file_kept_until"])  # An erasure may have cleared it.
     if job.rows_read:  # An erasure may have taken someone out of these.
         job.refresh_from_db(fields=["errors", "warnings", "sample"])
     job.rows_read += len(batch.good) + len(batch.bad)
@@ -212,4 +214,4 @@ def _commit(job: Import, options: ImportOptions, batch: _Batch, file: BinaryIO) 
     add_batch(job, batch.good, batch.bad, result)
     job.tries_without_progress, job.error_message = 0, ""
     job.due_at = Now() + LEASE
-    job.save()
+    job.save(update_fields=_SAVED)
