@@ -21,6 +21,12 @@ PAGES = {
     "inbox messages": "inbox/inboxmessage/",
     "recipients": "core/recipient/",
     "a search of recipients": "core/recipient/?q=member{n}@example.com",
+    "a part of a name that nobody has": "core/recipient/?q=zqx",
+    "a person": "core/recipient/{person}/change/",
+    "entries to an address": "outbox/entry/?q=member{n}@example.com",
+    "a search of subscribers": "preferences/topicmember/?q=zqx",
+    "a new workflow": "workflows/workflow/add/",
+    "a new template": "templates/template/add/",
     "a new broadcast": "broadcasts/broadcast/add/",
     "explain, by recipient": "explain/?q=member-{n}",
     "explain, by a bare address": "explain/?q=person{n}@example.com",
@@ -46,12 +52,14 @@ def console_figures(
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from core.models import Membership
+    from core.models import Membership, Recipient
 
     editor = User.objects.create(username="bench", is_staff=True)
     Membership.objects.create(user=editor, app_id=app_id, role="editor")
     browser = Client(SERVER_NAME="127.0.0.1")
     browser.force_login(editor)
+
+    person = Recipient.objects.get(app=app_id, external_id=f"member-{newest}").pk
 
     def load(path: str) -> None:
         page = browser.get(f"/admin/{path}")
@@ -59,5 +67,5 @@ def console_figures(
         assert "The search took more than" not in page.text
 
     for name, path in PAGES.items():
-        took = median_ms(partial(load, path.format(n=newest)))
+        took = median_ms(partial(load, path.format(n=newest, person=person)))
         yield Figure(f"Admin, {name}", took, "ms", at_most=TARGET_MS)

@@ -26,6 +26,7 @@ from core.admin.base import (
 from core.admin.confirmation import confirm
 from core.admin.forms import show_problems
 from core.admin.keys import show_key_once
+from core.admin.preferences import PreferencesField
 from core.admin.widgets import ListField, ValuesField
 from core.app_settings import AppChange, Brand, Retention, layout_codes
 from core.auth.keys import issue_key
@@ -104,6 +105,11 @@ class AppForm(BrandForm):
         help_text=_("For recipients who have none of their own."),
         widget=UnfoldAdminSelectWidget,
     )
+    default_preferences = PreferencesField(
+        label=_("Default preferences"),
+        help_text=_("What holds for a recipient who has not chosen otherwise."),
+        required=False,
+    )
     sections = ValuesField(
         label=_("Sections"),
         help_text=_(
@@ -162,12 +168,13 @@ class AppForm(BrandForm):
         help_texts = {
             "delivery": _("With capture, everything runs as usual, but nothing leaves."),
             "strict_types": _("Refuse a send whose type is not registered."),
-            "default_preferences": _("What holds for a recipient who has not chosen otherwise."),
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         app = self.instance
+        for name in ("timezone", "default_channels", "actions", "layout"):
+            self.initial.setdefault(name, getattr(app, name))  # A new app's defaults.
         self.initial["tracked"] = list(app.tracking)
         self.initial["sections"] = {section["code"]: _row(section) for section in app.sections}
         self.initial.update(Retention().model_dump() | app.retention)

@@ -33,7 +33,8 @@ def test_no_page_has_a_serious_barrier(open_console, barriers, stock, django_use
         page = screens[opened % 2]
         if page.goto(path).status != 403:  # Many kinds of row cannot be added here.
             opened += 1
-            found += [f"{path} {page.viewport_size['width']}: {each}" for each in barriers(page)]
+            part = "html" if opened <= 2 else "#main"  # The sidebar is the same on all.
+            found += [f"{path} {opened % 2}: {each}" for each in barriers(page, part)]
 
     assert not found, "\n".join(found)
     assert opened > 80

@@ -38,7 +38,7 @@ def test_an_unknown_zone_is_passed_over(app, make_operator, expired_key):
 
 
 def test_the_audit_log_shows_an_accounts_changed_settings_and_no_secret(api):
-    config = {"host": "a.example.com", "from_address": "me@example.com", "username": "me"}
+    config = {"host": "a.example.com", "from": "me@example.com", "username": "me"}
     account = {"code": "mail", "channel": "email", "provider": "smtp"}
     api.post("/accounts", account | {"config": config | {"password": "hush"}}, expect=201)
     api.patch("/accounts/mail", {"config": {"host": "b.example.com", "password": "new"}})
@@ -58,7 +58,7 @@ def test_saving_an_app_untouched_changes_nothing(api, app, admin_client):
     shown = {f.name: f.value() for f in page.context["adminform"].form if f.value() is not None}
 
     assert admin_client.post(path, shown).status_code == 302
-    assert api.get("/app") == before
+    assert api.get("/app", expect=200) == before.json()
     assert "hush" not in page.text
     admin_client.post(path, shown | {"im_expire_seconds": 60})
     assert App.objects.get().tencent_im["secret_key"] == "hush"

@@ -23,7 +23,7 @@ def test_an_editor_builds_tests_and_saves_a_workflow(
     form, trial = page.locator(".flow-form"), page.locator(".flow-trial")
 
     def add(number, kind):
-        page.get_by_label(f"Add a step as number {number}").press("Enter")
+        page.get_by_title(f"Add a step as number {number}").press("Enter")
         page.get_by_role("button", name=kind).press("Enter")
         expect(form).to_contain_text(f"{number}. ")
 

@@ -19,3 +19,12 @@ for (const icon of document.querySelectorAll(".material-symbols-outlined:not(a, 
 }
 
 document.querySelector("#content")?.setAttribute("role", "main");
+
+// In a table of forms, only the column names a box. Rows may be added later.
+function labelCells() {
+  for (const box of document.querySelectorAll("td[data-label] :is(input, select, textarea)")) {
+    box.ariaLabel ??= box.closest("td").dataset.label;
+  }
+}
+labelCells();
+document.addEventListener("formset:added", labelCells);
