@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from channels.vocabulary import SuppressionReason
 from core.admin.jobs import Table
-from notify.imports.forms import FIELD_LABELS, with_labels
+from notify.imports.admin.forms import FIELD_LABELS, with_labels
 from notify.imports.parsing.rows import Person
 from notify.imports.preview import ROWS_SHOWN, Preview
 from notify.imports.problems import BadRow

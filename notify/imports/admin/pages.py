@@ -18,12 +18,18 @@ from core.admin.jobs import Button, JobAdmin, Panel, Table
 from core.admin.widgets.sources import labels
 from core.errors import NotifyError
 from notify.imports import actions
-from notify.imports.forms import ATTRIBUTE, ReviewForm, UploadForm, target_in_words, with_labels
+from notify.imports.admin.forms import (
+    ATTRIBUTE,
+    ReviewForm,
+    UploadForm,
+    target_in_words,
+    with_labels,
+)
+from notify.imports.admin.tables import as_text, preview_tables, problems_table, rows_table
 from notify.imports.models import Import, Status
 from notify.imports.options import ImportOptions
 from notify.imports.preview import Preview, preview, preview_as
 from notify.imports.problems import BadRow
-from notify.imports.tables import as_text, preview_tables, problems_table, rows_table
 from notify.imports.vocabulary import ATTRIBUTE_PREFIX, Kind
 
 ERRORS_SHOWN_WHILE_RUNNING = 20

@@ -1,0 +1,3 @@
+from notify.imports.admin import pages
+
+__all__ = ["pages"]
