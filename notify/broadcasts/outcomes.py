@@ -19,7 +19,8 @@ from core.schemas import BlankAsNull, Output
 from core.vocabulary import OUTSIDE_CHANNELS
 from inbox.models import InboxMessage
 from notify.broadcasts.campaigns import Campaign
-from notify.broadcasts.models import Broadcast, Outcome, RecipientOutcome
+from notify.broadcasts.models import Broadcast, RecipientOutcome
+from notify.broadcasts.models import Outcome as Recorded
 from notify.workflows.models import Run, RunStatus, StepMessage
 from notify.workflows.stats import with_state
 from outbox.models import Entry
@@ -31,7 +32,7 @@ RUN_FAILED = "run_failed"
 NOT_GOING = (Status.DEAD, Status.SUPPRESSED, Status.CANCELLED)
 
 
-class FinalOutcome(TextChoices):
+class Outcome(TextChoices):
     """What fan-out recorded for a person, corrected by what became of their entries."""
 
     SUCCESS = "success", _("Success")
@@ -41,7 +42,7 @@ class FinalOutcome(TextChoices):
 
 
 class OutcomeQuery(PageQuery):
-    outcome: FinalOutcome | None = None
+    outcome: Outcome | None = None
     format: Literal["json", "csv"] = "json"
 
 
@@ -63,7 +64,7 @@ class OutcomeOut(Output):
     recipient: BlankAsNull
     name: BlankAsNull
     email: BlankAsNull
-    outcome: FinalOutcome
+    outcome: Outcome
     reason: BlankAsNull
     detail: BlankAsNull
     variant: BlankAsNull
@@ -100,11 +101,11 @@ def list_outcomes(job: Broadcast, query: OutcomeQuery) -> Page[OutcomeOut]:
     return Page(items=items, next_page_token=None, total=total)
 
 
-def _groups(job: Broadcast) -> list[tuple[FinalOutcome, QuerySet[Any]]]:
+def _groups(job: Broadcast) -> list[tuple[Outcome, QuerySet[Any]]]:
     """Fan-out records a success when it queues. A failed run or a dead entry overrules that."""
-    failures = [job.outcomes.filter(outcome=Outcome.FAILURE)]
-    skipped = [job.outcomes.filter(outcome=Outcome.SKIPPED)]
-    queued: QuerySet[Any] = job.outcomes.filter(outcome=Outcome.SUCCESS)
+    failures = [job.outcomes.filter(outcome=Recorded.FAILURE)]
+    skipped = [job.outcomes.filter(outcome=Recorded.SKIPPED)]
+    queued: QuerySet[Any] = job.outcomes.filter(outcome=Recorded.SUCCESS)
     is_workflow, theirs = bool(job.notification.workflow), Q(recipient=OuterRef("recipient"))
     owner = "notification__parent_broadcast" if is_workflow else "notification"
     copies = InboxMessage.objects.filter(**{owner: job.notification_id})
@@ -139,10 +140,10 @@ def _groups(job: Broadcast) -> list[tuple[FinalOutcome, QuerySet[Any]]]:
         skipped.append(unreached.filter(has(is_stopped), ~has(is_dead)))
         queued = queued.filter(is_reached | ~has(is_stopped))
     return [
-        *((FinalOutcome.FAILURE, rows) for rows in failures),
-        *((FinalOutcome.SKIPPED, rows) for rows in skipped),
-        (FinalOutcome.PARTIAL, reached.filter(has(is_missed))),
-        (FinalOutcome.SUCCESS, queued.filter(~has(is_missed))),
+        *((Outcome.FAILURE, rows) for rows in failures),
+        *((Outcome.SKIPPED, rows) for rows in skipped),
+        (Outcome.PARTIAL, reached.filter(has(is_missed))),
+        (Outcome.SUCCESS, queued.filter(~has(is_missed))),
     ]
 
 
@@ -166,7 +167,7 @@ def _runs_of(job: Broadcast, people: list[int]) -> tuple[dict[int, RecipientRunO
 def _present(
     job: Broadcast,
     campaign: Campaign,
-    outcome: FinalOutcome,
+    outcome: Outcome,
     rows: Sequence[InboxMessage | RecipientOutcome],
 ) -> list[OutcomeOut]:
     keys = [row.recipient_id for row in rows if row.recipient_id]
@@ -203,7 +204,7 @@ def _present(
         reason, detail = own.reason, own.detail
         if run and run.status == RunStatus.FAILED:
             reason, detail = RUN_FAILED, run.error or ""
-        elif own.outcome == Outcome.SUCCESS and outcome != FinalOutcome.SUCCESS:
+        elif own.outcome == Recorded.SUCCESS and outcome != Outcome.SUCCESS:
             reason, detail = _cause(entries.get(row.recipient_id, []))
         return OutcomeOut(
             recipient=external_id,
@@ -228,10 +229,10 @@ def _cause(entries: Sequence[dict[str, Any]]) -> tuple[str, str]:
     return (ended[0]["reason"], ended[0]["last_error"]) if ended else ("", "")
 
 
-_A_COPY = RecipientOutcome(outcome=Outcome.SUCCESS, reason="", detail="", unknown_id="")
+_A_COPY = RecipientOutcome(outcome=Recorded.SUCCESS, reason="", detail="", unknown_id="")
 
 
-def export_outcomes(job: Broadcast, outcome: FinalOutcome | None = None) -> StreamingHttpResponse:
+def export_outcomes(job: Broadcast, outcome: Outcome | None = None) -> StreamingHttpResponse:
     """One row a recipient, with a column for each channel."""
     own = [name for name in OutcomeOut.model_fields if name not in ("entries", "run")]
     channels, of_run = Campaign.of(job).plan.outside_channels, []

@@ -13,7 +13,7 @@ from core.validation.plain_data import check_plain_data
 from core.vocabulary import Channel
 from notify.broadcasts.admin.causes import cause_in_words, people_url
 from notify.broadcasts.models import Broadcast
-from notify.broadcasts.outcomes import FinalOutcome, OutcomeOut, OutcomeQuery, list_outcomes
+from notify.broadcasts.outcomes import Outcome, OutcomeOut, OutcomeQuery, list_outcomes
 from outbox.queue.states import Reason, Status
 
 PAGE_SIZE = 50
@@ -28,7 +28,7 @@ def query_of(request: HttpRequest) -> OutcomeQuery:
 def people_context(job: Broadcast, query: OutcomeQuery) -> dict[str, Any]:
     page, chosen = list_outcomes(job, query), query.outcome or ""
     headers = [_("recipient"), _("email"), _("outcome"), _("reason"), _("Delivery")]
-    choices = [("", _("All")), *reversed(FinalOutcome.choices)]
+    choices = [("", _("All")), *reversed(Outcome.choices)]
 
     def url(view: str, **more: str) -> str:
         name = f"admin:broadcasts_broadcast_{view}"
@@ -55,4 +55,4 @@ def _row(job: Broadcast, item: OutcomeOut) -> list[Any]:
         for each in item.entries
     )
     cause = cause_in_words(item.reason, item.detail)
-    return [who, item.email or "", FinalOutcome(item.outcome).label, cause, delivery]
+    return [who, item.email or "", Outcome(item.outcome).label, cause, delivery]
