@@ -1,4 +1,4 @@
-"""Walks every route and admin page with another app's credentials, and with too few rights.
+"""Walks every API route with another app's credentials, and with too few rights.
 
 The walk follows the URL configuration, so a new route is tried at once, and fails until the tables
 here and in `tests/fixtures/stocked.py` let the walk reach it. Each route is also called by its
@@ -9,12 +9,8 @@ import json
 import re
 from urllib.parse import urlencode
 
-from django.apps import apps
-from django.contrib import admin
-from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from core.admin.base import AppScopedAdmin
 from core.api.views import RecipientView
 from core.auth.tokens import mint_token
 from core.vocabulary import Scope
@@ -127,7 +123,7 @@ def text_of(response):
 
 
 def test_every_url_is_walked_or_accounted_for():
-    walked = ("api/v1/", "admin/")
+    walked = ("api/v1/", "admin/")  # The second in `test_console_isolation.py`.
     assert {route for route, _ in patterns() if not route.startswith(walked)} == set(OTHER_DOORS)
 
 
@@ -181,133 +177,6 @@ def test_no_route_serves_another_app_or_a_key_without_its_scope(
             expect(status < 500, "breaks")
             if has_id and not re.fullmatch(MAKES_ITS_OWN, name):
                 expect(status == 404, f"answers {status} for another app's object")
-
-    assert not faults, "\n".join(faults)
-
-
-# The site's own pages, with what to ask of each. A model's pages are found by themselves.
-SITE_PAGES = {
-    **dict.fromkeys(("login", "logout", "password_change", "password_change_done"), ({},)),
-    **dict.fromkeys(("jsi18n", "language", "steer"), ({},)),
-    "authenticator": ({},),
-    # The steps of logging in, which open to anyone. tests/notify/signin covers them.
-    **dict.fromkeys(("provider", "callback", "code", "reset", "link"), ()),
-    "index": ({}, {"app": "{app}"}),
-    "search": ({"s": NAME}, {"s": NAME, "extended": 1}),
-    "explain": ({"q": NAME}, {"notification": "{notification}", "recipient": NAME}),
-    "autocomplete": (
-        {"app_label": "preferences", "model_name": "topicmember", "field_name": "recipient"},
-    ),
-}
-# Every field by which some page is told what to do.
-FORM = {"post": "yes", "verb": "retry", "version": 1, "resume": "", "address": "a@example.com"}
-DRAFT = {
-    "template": {"code": "draft", "locales": {"en": {"title": "{{ recipient.name }}"}}},
-    "render": {"channel": "in_app", "recipient": NAME},
-    "to": NAME,
-}
-COMMANDS = {"import": "cancel", "broadcast": "recall"}
-
-
-class Page:
-    def __init__(self, route, pattern, stock):
-        self.name = pattern.name
-        admins = (
-            admin.site.get_model_admin(model)
-            for model in filter(admin.site.is_registered, apps.get_models())
-            if self.name.startswith(f"{model._meta.app_label}_{model._meta.model_name}_")
-        )
-        self.admin = next(admins, None)
-        self.is_per_app = isinstance(self.admin, AppScopedAdmin) and hasattr(
-            self.admin.model, self.admin.app_path.partition("__")[0]
-        )
-        self.key = self._stocked_key(stock) if self.admin else stock.app.pk
-        self.has_id = bool(PARAMETER.search(route))
-        command = COMMANDS.get(self.admin.opts.model_name) if self.admin else ""
-        self.url = "/" + PARAMETER.sub(
-            lambda m: command if m[1] == "name" else str(self.key), route
-        )
-        ids = {"app": stock.app.pk, "notification": stock.ids["/notifications"]}
-        asked = [{"app": "{app}"}] if self.admin else SITE_PAGES[self.name]
-        if self.name.endswith("_changelist"):
-            asked = [*asked, {}]
-        self.queries = [urlencode({k: str(v).format(**ids) for k, v in q.items()}) for q in asked]
-
-    def _stocked_key(self, stock):
-        if not self.is_per_app:
-            return 1
-        rows = self.admin.model._default_manager.filter(**{self.admin.app_path: stock.app.pk})
-        if self.admin.opts.model_name == "deadletter":
-            rows = rows.filter(status="dead")
-        assert rows.exists(), f"Not covered: no {self.admin.opts.label} is stocked."
-        return rows.first().pk
-
-    def forms(self, stock):
-        yield FORM | {"app": stock.app.pk}
-        if self.name.endswith(("_preview", "_send_test")):
-            yield json.dumps(DRAFT | {"app": stock.app.pk})
-        if self.name and self.name.endswith("_changelist"):
-            for action in ("delete_selected", *(self.admin.actions or ())):
-                chosen = {
-                    "action": getattr(action, "__name__", action),
-                    "_selected_action": self.key,
-                }
-                yield FORM | chosen | {"select_across": 0, "index": 0}
-                yield FORM | chosen | {"select_across": 1, "index": 0}
-
-
-def test_no_admin_page_serves_another_app_or_lets_a_viewer_write(
-    stock, make_operator, app, other_app
-):
-    stranger, viewer = make_operator(other_app, "manager"), make_operator(app, "viewer")
-    owner, nobody = make_operator(app, "manager"), Client()
-    stock, faults = stock(), []
-
-    def visit(browser, url, form=None):
-        cookies = browser.cookies.output(header="", attrs=[], sep=";")
-        with stock.undoing():
-            answer = (
-                browser.get(url)
-                if form is None
-                else browser.post(url, form, *["application/json"] * isinstance(form, str))
-            )
-            found = answer.status_code, text_of(answer), form and stock.changed_tables()
-        browser.cookies.clear()
-        browser.cookies.load(cookies)
-        return found
-
-    # The two that are regular expressions only redirect: an app's index, and any unknown page.
-    routes = [each for each in patterns() if each[0].startswith("admin/") and "(?P<" not in each[0]]
-    for page in [Page(route, pattern, stock) for route, pattern in routes if pattern.name]:
-        for query in page.queries:
-            url = f"{page.url}?{query}"
-
-            def expect(holds, fault, url=url):
-                faults.extend([] if holds else [f"{url}: {fault}"])
-
-            if page.name != "login":
-                expect(visit(nobody, url)[0] == 302, "opens with no login")
-            if page.admin and not page.is_per_app:
-                refusals = (302, 403, 404, 405) if page.has_id else (403, 404, 405)
-                for status in (visit(stranger, url)[0], visit(stranger, url, FORM)[0]):
-                    expect(status in refusals, f"answers {status} to one who is no superuser")
-                continue
-            status, text, _ = visit(stranger, url)
-            expect(not stock.is_shown_in(text, url), "shows another app's data")
-            if page.has_id:
-                expect(status in (302, 403, 404, 405), f"answers {status} for another app's row")
-            if page.is_per_app and query and page.name.endswith(("_changelist", "_change")):
-                status, text, _ = visit(owner, url)
-                expect(status in (302, 403) or stock.is_shown_in(text), "not covered: not stocked")
-            for form in page.forms(stock) if query == page.queries[-1] else ():
-                for who, browser in (("a stranger", stranger), ("a viewer", viewer)):
-                    if browser is viewer and "select_across" in form and form["select_across"]:
-                        continue  # The same refusal as for chosen rows.
-                    _, text, changed = visit(browser, url, form)
-                    expect(not changed, f"{who} changes {changed} with {form}")
-                    expect(
-                        browser is viewer or not stock.is_shown_in(text, url), f"{form} shows data"
-                    )
 
     assert not faults, "\n".join(faults)
 

@@ -14,7 +14,10 @@ from notify.imports.models import Import
 from tests.fixtures.stocked import NAME, NEW, WORD, every_row
 from tests.test_isolation import STREAM, operations, requests_for, text_of
 
-CREDENTIAL_FIELDS = r'"(token|user_sig|secret|token_secret|key|hook_url|unsubscribe_url)":"'
+# The audit log names a secret that changed, with "(hidden)" for its value.
+CREDENTIAL_FIELDS = (
+    r'"(token|user_sig|secret|token_secret|key|hook_url|unsubscribe_url)":"(?!\(hidden\)")'
+)
 
 # For a key with one scope: the calls that may change something, that may show what the app has
 # stored, and that may give a credential.

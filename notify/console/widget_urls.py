@@ -11,9 +11,12 @@ from notify.segments import filter_rows
 
 def widget_urls(site: AdminSite) -> list[URLPattern]:
     routes = {
-        "texts/": views.Texts.as_view(),
-        "options/<slug:kind>/": views.options,
-        "filter/": filter_rows.words_view,
-        "filter/count/": require_POST(filter_rows.count_view),
+        "texts": ("texts/", views.Texts.as_view()),
+        "options": ("options/<slug:kind>/", views.options),
+        "filter_words": ("filter/", filter_rows.words_view),
+        "filter_count": ("filter/count/", require_POST(filter_rows.count_view)),
     }
-    return [path(f"widgets/{route}", site.admin_view(view)) for route, view in routes.items()]
+    return [
+        path(f"widgets/{route}", site.admin_view(view), name=name)
+        for name, (route, view) in routes.items()
+    ]

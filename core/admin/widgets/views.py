@@ -20,7 +20,6 @@ MAX_SEARCH_LENGTH = 320
 
 class Texts(JSONCatalog):
     domain = "django"
-    packages = ["notify.console"]
 
 
 def asked_app(request: HttpRequest) -> int:
