@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.apps import apps
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.text import capfirst
@@ -141,11 +142,11 @@ def unplaced(registry: Registry) -> list[str]:
 
 
 def _pages(request: HttpRequest, registry: Registry, section: Section) -> Iterator[Item]:
-    admins = {model._meta.label_lower: each for model, each in registry.items()}
     for label in section.models.split():
-        if label in admins and admins[label].has_view_permission(request):
+        page = registry.get(apps.get_model(label))
+        if page and page.has_view_permission(request):
             url = reverse(f"admin:{label.replace('.', '_')}_changelist")
-            yield _link(request, capfirst(admins[label].opts.verbose_name_plural), url)
+            yield _link(request, capfirst(page.opts.verbose_name_plural), url)
 
 
 def _link(request: HttpRequest, title: Any, url: str, icon: str = "") -> Item:

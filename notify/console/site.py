@@ -47,6 +47,10 @@ class ConsoleSite(UnfoldAdminSite):
 
         return dashboard(request)
 
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        # Django would check four permissions of every model for a menu that no page shows.
+        return []
+
     def app_index(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         # Django's apps are how the code is divided, which means nothing to an operator.
         return redirect("admin:index")
