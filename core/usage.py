@@ -1,4 +1,4 @@
-"""Refuses to delete a topic, type, segment or tenant that something still names."""
+"""Refuses to delete a topic, type, segment, workflow or tenant that something still names."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -15,6 +15,7 @@ from core.db.sql import Queries, as_json
 from core.models import App
 from core.vocabulary import Channel, Origin
 from notify.imports.options import ImportOptions
+from notify.imports.parsing.repeats import warn_of_repeats
 from notify.imports.parsing.rows import PROFILE_FIELDS, BadRowOfLeaver, Person, Unwanted
 from notify.imports.parsing.statuses import OPT_OUTS, SUPPRESSING, Effect
 from notify.imports.problems import BadRow, quoted
@@ -57,7 +58,10 @@ def write_batch(
     given = [row for row in rows if isinstance(row, Person)]
     people = _identify(app, given, options, result.refused)
     if people:
-        _write_people(app, _merged(people), result)
+        merged = _merged(people)
+        if len({person.id for person in merged}) < len(people):
+            warn_of_repeats(people)
+        _write_people(app, merged, result)
         result.unchanged = len(people) - result.created - result.updated
 
     leavers = [person for person in given if person.effects & OPT_OUTS]

@@ -1,4 +1,4 @@
-"""Finds what names a topic, type, segment or tenant that is about to be deleted."""
+"""Finds what names a topic, type, segment, workflow or tenant that is about to be deleted."""
 
 import ast
 import warnings
@@ -67,6 +67,17 @@ def refuse_used_type(row: NotificationType, **_: Any) -> None:
         broadcasts=_unfinished(row.app_id).filter(notification__type=row.code),
         templates=templates,
         workflows=Workflow.objects.filter(sends, app=row.app_id),
+    )
+
+
+@receiver(deleting, sender=Workflow)
+def refuse_used_workflow(row: Workflow, **_: Any) -> None:
+    names_it = {"workflow": row.code}
+    _refuse(
+        f"workflow {row.code!r}",
+        rules=Rule.objects.filter(app=row.app_id, definition__contains=names_it),
+        broadcasts=_unfinished(row.app_id).filter(started_at=None, request__contains=names_it),
+        topics=Topic.objects.filter(app=row.app_id, welcome_workflow=row.code),
     )
 
 

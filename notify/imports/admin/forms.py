@@ -1,6 +1,7 @@
 """The console's two forms of an import: the upload, and how to read what was uploaded."""
 
 import re
+import unicodedata
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from unfold import widgets
 from core.admin.forms import check_with
 from core.admin.jobs import JobForm
 from core.admin.widgets import PickerField
+from core.admin.widgets.codes import code_from
 from notify.imports.models import Import
 from notify.imports.options import ImportOptions
 from notify.imports.parsing.columns import attribute_name
@@ -22,6 +24,7 @@ from notify.imports.vocabulary import (
     DecimalMark,
     Kind,
 )
+from notify.preferences.models import Topic, TopicKind
 
 ATTRIBUTE = "attribute"
 FIELD_LABELS = {
@@ -51,6 +54,7 @@ FIELD_LABELS = {
     "complained_at": _("Has complained"),
     "deleted_at": _("Was removed"),
 }
+_CODE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:-]*")
 _OPTION = re.compile(r"`(\w+)`")
 
 
@@ -113,6 +117,22 @@ class ReviewForm(forms.Form):
         if self.kind is Kind.SUPPRESSIONS:
             for name in ("topic", "welcome", "overwrite", "date_order", "decimal_mark"):
                 del self.fields[name]
+
+    def clean_topic(self) -> str:
+        """A typed name stands for the topic of that name, or else for the code made from it."""
+        typed: str = self.cleaned_data["topic"].strip()
+        if not typed or _CODE.fullmatch(typed):
+            return typed
+        named = Topic.objects.filter(app=self.app_id, kind=TopicKind.LIST, name__iexact=typed)
+        if topic := named.order_by("pk").first():
+            return topic.code
+        code = code_from(typed, fallback="")
+        # Other scripts leave no trace in a code, so two lists would end up in one topic.
+        if not code or any(c.isalpha() and "LATIN" not in unicodedata.name(c, "") for c in typed):
+            raise forms.ValidationError(
+                _("No code can be made from this name. Type one in Latin letters, such as news.")
+            )
+        return code
 
     @property
     def targets(self) -> list[tuple[str, Any]]:

@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django import forms
 from django.urls import reverse
@@ -178,7 +179,7 @@ class Report:
 
 
 def report_of(draft: Draft, case: Case, outcomes: Sequence[Outcome]) -> Report:
-    lines = [_line(draft.app, draft.steps, outcome) for outcome in outcomes]
+    lines = [_line(draft.app, draft.steps, case.person, outcome) for outcome in outcomes]
     has_failed = outcomes[-1].event == StepEvent.FAILED
     would_send = [
         f"{step_label(outcome.index)}: {shown.place}"
@@ -191,7 +192,7 @@ def report_of(draft: Draft, case: Case, outcomes: Sequence[Outcome]) -> Report:
     return Report(case.person.name or case.person.external_id, lines, has_failed, would_send, seal)
 
 
-def _line(app: App, steps: Sequence[Step], outcome: Outcome) -> Line:
+def _line(app: App, steps: Sequence[Step], person: Recipient, outcome: Outcome) -> Line:
     step = steps[outcome.index]
     line = Line(f"{step_label(outcome.index)}: {step.kind.describe()[0]}", outcome.event, "")
     if outcome.event == StepEvent.FAILED:
@@ -208,9 +209,26 @@ def _line(app: App, steps: Sequence[Step], outcome: Outcome) -> Line:
         if step.send and step.send.to:
             line.text = gettext("Others read this place, so a test never sends there.")
     else:
-        until = time_in_words(outcome.until) if outcome.until else ""
+        until = _on_their_clock(app, person, outcome.until) if outcome.until else ""
         line.text = _DID[outcome.event] % {"until": until, "count": outcome.event_count}
     return line
+
+
+def _on_their_clock(app: App, person: Recipient, time: datetime) -> str:
+    """In the zone that the steps go by, and in the operator's too if her clock differs."""
+    zone = person.timezone or app.timezone
+    theirs = time.astimezone(ZoneInfo(zone))
+    words = (
+        gettext("%(time)s in %(zone)s, this person's time zone")
+        if person.timezone
+        else gettext("%(time)s in %(zone)s, the app's time zone, as this person has none")
+    ) % {"time": f"{theirs:%Y-%m-%d %H:%M:%S}", "zone": zone}
+    if theirs.utcoffset() == timezone.localtime(time).utcoffset():
+        return words
+    return gettext("%(theirs)s (%(yours)s for you)") % {
+        "theirs": words,
+        "yours": time_in_words(time),
+    }
 
 
 def _messages(app: App, message: Message, outcome: Outcome) -> Iterator[Shown]:

@@ -10,12 +10,13 @@ from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from core.admin.access import apps_for, require_role
-from core.admin.base import MAX_COUNTED_ROWS, AppScopedAdmin
+from core.admin.base import MAX_COUNTED_ROWS
 from core.admin.forms import check_with, plain_error, show_problems
+from core.admin.usage import UsedRowsAdmin
 from core.admin.widgets import ListField, module
 from core.api.paths import row_id
 from core.db.lookups import find
-from core.errors import Conflict, Invalid, NotifyError
+from core.errors import Invalid, NotifyError
 from core.models import App
 from core.vocabulary import Role
 from notify.workflows.admin.builder import Builder
@@ -94,7 +95,7 @@ def saved(app: App, workflow: Workflow | None) -> Draft:
 
 
 @admin.register(Workflow)
-class WorkflowAdmin(AppScopedAdmin):
+class WorkflowAdmin(UsedRowsAdmin):
     form = WorkflowForm
     readonly_once_saved = ["code"]
     change_form_template = "admin/workflows/workflow.html"
@@ -194,15 +195,6 @@ class WorkflowAdmin(AppScopedAdmin):
             )
             warnings.append(words % {"count": f"{count:,}{'+' * (count == MAX_COUNTED_ROWS)}"})
         return [*super().deletion_warnings(request, rows), *warnings]
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        deleted, counts, permissions, protected = super().get_deleted_objects(objs, request)
-        for workflow in objs:
-            try:
-                actions.check_unused(workflow)
-            except Conflict as error:
-                protected.append(error.message)
-        return deleted, counts, permissions, protected
 
     def delete_model(self, request: HttpRequest, obj: Workflow) -> None:
         actions.delete_workflow(obj.app, obj.code)

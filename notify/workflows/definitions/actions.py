@@ -9,8 +9,7 @@ from core import audit
 from core.db.lookups import find_setting, unique
 from core.errors import Invalid
 from core.models import App
-from notify.preferences.models import Topic
-from notify.templates.usage import refuse_if_used
+from core.usage import delete_unused
 from notify.workflows.definitions.checks import check_steps
 from notify.workflows.definitions.origins import inherited_origins
 from notify.workflows.models import Version, Workflow
@@ -73,16 +72,9 @@ def _save(workflow: Workflow, steps: Sequence[Step] | None) -> Workflow:
     return workflow
 
 
-def check_unused(workflow: Workflow) -> None:
-    topics = Topic.objects.filter(app=workflow.app_id, welcome_workflow=workflow.code)
-    refuse_if_used(workflow, {"topics": sorted(topics.values_list("code", flat=True))})
-
-
 def delete_workflow(app: App, code: str) -> None:
     """Its runs send nothing more: each ends when it next wakes."""
-    workflow = get_workflow(app, code)
-    check_unused(workflow)
-    workflow.delete()
+    delete_unused(get_workflow(app, code))
 
 
 @transaction.atomic

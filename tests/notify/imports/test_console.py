@@ -167,3 +167,22 @@ def test_an_editor_corrects_a_mapping_in_a_browser(app, open_console, barriers):
     page.get_by_role("button", name="Import", exact=True).click()
     page.get_by_text("The import has started.").wait_for()
     assert run_newest().created == Recipient.objects.count() == 1
+
+
+@pytest.mark.parametrize(("typed", "code"), [("Kunden Brief", "kunden-brief"), ("新闻", "news")])
+def test_a_typed_topic_name_becomes_a_code(app, editor, upload_file, typed, code):
+    Topic.objects.create(app=app, code="news", name="新闻")
+    page = upload_file("email\nbo@example.com\n")
+    editor.post(page.request["PATH_INFO"], as_posted(page) | {"topic": typed, "step": "dry_run"})
+    job = run_newest()
+    assert (job.options["topic"], job.subscribed) == (code, 1)
+
+
+@pytest.mark.parametrize("wrong", [{"topic": "促销 2030"}, {"encoding": "none"}])
+def test_an_options_error_replaces_the_green_banner(editor, upload_file, wrong):
+    page = upload_file("email\nbo@example.com\n")
+    assert "import-verdict tone-ok" in page.text
+    page = editor.post(page.request["PATH_INFO"], as_posted(page) | wrong | {"step": "dry_run"})
+    ((problem,),) = page.context["form"].errors.values()
+    assert problem in page.text.partition('class="import-column"')[0]
+    assert "import-verdict tone-ok" not in page.text

@@ -292,3 +292,22 @@ def test_old_imports_are_forgotten(import_file):
     Import.objects.filter(pk=old["id"]).update(finished_at=Now() - timedelta(days=31))
     tasks.forget_old_imports()
     assert Import.objects.get().pk == int(recent["id"])
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_repeated_person_with_other_values_is_warned_of(import_file, dry_run):
+    rows = [
+        "email;name;plan",
+        "anna@example.com;Anna Müller;gold",
+        " ANNA@example.com ;Anna M;",
+        "bo@example.com;Bo;",
+        "BO@example.com;Bo;gold",
+        "anna@example.com;;free",
+    ]
+    job = import_file("\n".join(rows), dry_run=dry_run)
+
+    assert job["warned"] == 2
+    assert [(each["row"], each["message"]) for each in job["warnings"]] == [
+        (3, "Row 2 is the same person, but differs in `name`. Row 3 wins."),
+        (6, "Row 2 is the same person, but differs in 'plan'. Row 6 wins."),
+    ]

@@ -5,6 +5,8 @@ import pytest
 from core.models import Tenant
 from notify.preferences.models import NotificationType, Topic
 from notify.segments.models import Segment
+from notify.workflows.models import Workflow
+from tests.fixtures.broadcasts import EVERYONE
 
 LATER = "2099-01-01T00:00:00Z"
 IN_NEWS = {"field": "topics", "op": "eq", "value": "news"}
@@ -100,3 +102,20 @@ def test_deleting_a_tenant_tells_what_it_stops(
     assert "workflow flow in acme are stopped" in page
     told = api.delete("/tenants/acme", expect=200)
     assert told == {"stopped_broadcasts": [job["id"]], "stopped_workflows": ["flow"]}
+
+
+def test_a_workflow_in_use_stays(api, editor, make_rule, make_workflow):
+    make_workflow({"delay": {"seconds": 60}}, {"send": {"template": "note"}})
+    make_rule("starts", workflow="flow")
+    make_rule("other")
+    body = {"workflow": "flow", "audience": EVERYONE, "send_at": LATER}
+    job = api.post("/broadcasts", body, expect=202)
+
+    used_by = api.delete("/workflows/flow", expect=409)["details"]
+
+    assert used_by == {"rules": ["starts"], "broadcasts": [job["id"]]}
+    assert "starts</a>" in refusal(editor, Workflow.objects.get())
+    api.delete("/rules/starts", expect=204)
+    api.post(f"/broadcasts/{job['id']}/cancel", expect=200)
+    editor.post(f"/admin/workflows/workflow/{Workflow.objects.get().pk}/delete/", {"post": "yes"})
+    assert not Workflow.objects.exists()

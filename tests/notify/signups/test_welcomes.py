@@ -68,7 +68,8 @@ def test_the_app_and_imports_start_none_unless_asked(api, app, welcome, ada, run
 def test_a_topics_workflow_cannot_be_deleted(api, welcome, admin_client):
     assert "is used by topics: news" in str(api.delete("/workflows/flow", expect=409))
     path = f"/admin/workflows/workflow/{Workflow.objects.get().pk}/delete/"
-    assert "is used by topics: news" in admin_client.post(path, {"post": "yes"}).text
+    link = f'href="/admin/preferences/topic/{Topic.objects.get().pk}/change/"'
+    assert link in admin_client.post(path, {"post": "yes"}).text
     api.patch("/topics/news", {"welcome_workflow": None}, expect=200)
     api.delete("/workflows/flow", expect=204)
 
@@ -110,7 +111,7 @@ def test_the_console_charts_who_joined_and_left(api, ada, ask, visitor, admin_cl
 def test_the_console_checks_and_saves_the_welcome(app, news, make_workflow, admin_client):
     path = f"/admin/preferences/topic/{Topic.objects.get().pk}/change/"
     form = {"app": app.pk, "kind": "list", "signup": "on", "welcome_workflow": "flow"}
-    assert "No active workflow" in admin_client.post(path, form).text
+    assert "This app has no “flow”" in admin_client.post(path, form).text
     make_workflow(*STEPS)
     assert admin_client.post(path, form).status_code == 302
     assert Topic.objects.get().welcome_workflow == "flow"

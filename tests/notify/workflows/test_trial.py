@@ -110,3 +110,13 @@ def test_a_failure_is_told_at_its_step_and_offers_no_send(open_builder, make_tem
     ada.save()
     assert not try_out(page)
     assert "This person is inactive" in page.text
+
+
+def test_a_wait_names_the_zone_that_it_goes_by(open_builder, app, ada):
+    page = open_builder({"delay": {"at": "09:00"}}, NOTE)
+    assert f"09:00:00 in {app.timezone}, the app" in try_out(page)
+    ada.timezone = "Asia/Tokyo"
+    ada.save()
+    report = try_out(page)
+    assert "09:00:00 in Asia/Tokyo, this person" in report
+    assert "00:00:00 UTC for you" in report
