@@ -85,6 +85,8 @@ class TemplateForm(VersionedForm):
         super().__init__(*args, **kwargs)
         self.initial["locales"] = self.instance.locales
         self.initial["sample_data"] = self.instance.sample_data
+        if not self.instance.pk and "code" in self.fields:
+            self.fields["code"].label = _("Name")  # Once saved, it shows the code that it became.
 
     def stamp(self, row: Template) -> str:
         """An edit of the sample data makes no version, but must not be undone unseen either."""
@@ -109,7 +111,8 @@ class TemplateForm(VersionedForm):
             self.add_error("section", error.message)
         except Invalid as error:
             if next(iter(error.details), "").startswith("locales."):
-                self.add_error("locales", editor.in_words(error, with_locale=True))
+                has_several = len(fields.get("locales") or ()) > 1
+                self.add_error("locales", editor.in_words(error, with_locale=has_several))
             else:
                 show_problems(self, error)
         return fields

@@ -1,9 +1,13 @@
 """The composer's review: what it says, and where it stops."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
-from core.models import Recipient
+from core.models import App, Recipient
+from notify.broadcasts.admin.composer import wording
 from notify.broadcasts.models import Broadcast
+from notify.broadcasts.requests import BroadcastRequest
 from notify.console.time_zones import CHOSEN_COOKIE
 from outbox.queue.states import Reason
 
@@ -24,7 +28,7 @@ NOBODY = {"field": "country", "op": "eq", "value": "DE"}
         ({"when": "local", "local_time": "2020-01-01T09:00"}, "local_time", "every time zone"),
         ({"personalize": None, "body": "Hi {{ name }}"}, "personalize", "{{ name }} would go"),
         ({"body": "{{ a }}", "data": {"a": "{{ b }}"}}, "data", "{{ b }} would go"),
-        ({"body": "Hi {{ recipient.nmae }}"}, "m0-title", "no value for recipient.nmae"),
+        ({"body": "Hi {{ recipient.nmae }}"}, "m0-body", "no value for recipient.nmae"),
         ({"body": "Hi {{ recipient.name"}, "m0-body", "line 1"),
         ({"channels": ["sms"], "inbox": None}, "channels", "reach nobody"),
         ({"source": "template"}, "m0-template", "Pick a template"),
@@ -63,6 +67,60 @@ def test_it_warns_of_those_for_whom_it_cannot_be_written(news, compose):
     words = compose().review(**TO_NEWS | {"body": "{{ recipient.attributes.plan }}"})
 
     assert "1 person will get nothing" in words and "Send to 2 people now" in words
+
+
+def test_it_names_the_block_whose_variable_nobody_has(news, mails, compose):
+    blocks = [{"type": "divider"}, {"type": "heading", "text": "Hi {{ Vorname }}"}]
+    composer = compose()
+
+    problems = composer.problems(**TO_NEWS, editor="blocks", blocks=blocks)
+
+    assert list(problems) == ["m0-blocks"]
+    assert problems["m0-blocks"].startswith("Block 2 (Heading): ")
+    assert "no value for Vorname. Pick a variable" in problems["m0-blocks"]
+    assert "default(" not in composer.review()
+
+
+def test_it_names_the_variant_at_fault(news, compose):
+    composer = compose()
+    composer.do("add-variant", **TO_NEWS)
+
+    assert list(composer.problems(m1_body="{{ Vorname }}")) == ["m1-body"]
+
+
+@pytest.mark.parametrize(
+    ("body", "warns"),
+    [
+        ("Hallo {{ recipient.name }}", True),
+        ('Hallo {{ recipient.name | default("du") }}', False),
+        ("Hallo{% if recipient.name %} {{ recipient.name }}{% endif %}", False),
+        ("Hallo", False),
+    ],
+)
+def test_it_warns_of_those_who_have_no_name(news, compose, body, warns):
+    Recipient.objects.update(name="Ada")
+    Recipient.objects.filter(external_id="u1").update(name="")
+
+    words = compose().review(**TO_NEWS | {"body": body})
+
+    assert ("1 person with no name" in words) == warns
+    assert "Send to 2 people now" in words
+
+
+@pytest.mark.parametrize("name", ["", "Shop"])
+def test_it_warns_of_a_brand_that_has_no_name(news, compose, name):
+    App.objects.update(name=name, brand={})
+
+    words = compose().review(**TO_NEWS | {"title": "This month at {{ brand.name }}"})
+
+    assert ("the app has no name" in words) == (not name)
+
+
+def test_a_time_within_the_minute_is_not_in_0_minutes():
+    now = datetime(2099, 1, 1, tzinfo=UTC)
+    request = BroadcastRequest.model_construct(send_at=now + timedelta(seconds=40))
+
+    assert next(wording.when(request, now)).endswith("which is in less than a minute.")
 
 
 def test_only_what_was_reviewed_is_sent(news, compose):

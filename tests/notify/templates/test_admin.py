@@ -59,7 +59,7 @@ def test_an_editor_saves_versions_and_chooses_when_to_publish(app, editor):
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        (form("{{ name"), "en: Title: line 1: syntax error"),
+        (form("{{ name"), "Title: line 1: syntax error"),
         (form("a\0b"), "NUL"),
         (form("a", locales="{"), "valid JSON"),
         (form("a", section="nowhere"), "This app has no “nowhere”"),
@@ -71,6 +71,20 @@ def test_a_mistake_is_shown_and_nothing_is_saved(app, editor, make_template, fie
     page = editor.post(f"{TEMPLATES}add/", {"app": app.pk, "code": "new"} | fields)
     assert words in page.text
     assert [(t.code, t.version) for t in Template.objects.all()] == [("welcome", 1)]
+
+
+def test_a_typed_name_becomes_the_code(app, editor):
+    assert editor.get(f"{TEMPLATES}add/").context["adminform"].form["code"].label == "Name"
+    editor.post(f"{TEMPLATES}add/", form("Hi", app=app.pk, code="Frühlings News"))
+    assert Template.objects.get().code == "fruhlings-news"
+
+
+@pytest.mark.parametrize(("others", "start"), [({}, ""), ({"de": {"title": "Hallo"}}, "en: ")])
+def test_a_mistake_names_its_locale_only_among_several(app, editor, others, start):
+    locales = {"en": {"title": "Hi", "blocks": [{"type": "image", "url": ""}]}} | others
+    given = form("", app=app.pk, code="new", default_locale="en", locales=json.dumps(locales))
+    errors = editor.post(f"{TEMPLATES}add/", given).context["adminform"].form.errors
+    assert errors["locales"] == [f"{start}Block 1 (Image): Choose an image."]
 
 
 def test_a_viewer_previews_but_neither_saves_nor_sends(app, make_operator, make_template):

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core.admin.widgets import PickerField
 from core.admin.wording import plain_error, plain_problem
-from core.errors import Invalid, NotifyError
+from core.errors import Invalid, NotifyError, TemplateRenderError
 from core.models import App
 from core.rendering.sources import sources_in
 from core.schemas import parse
@@ -26,9 +26,11 @@ from notify.broadcasts.admin.composer.delivery import (
     DeliveryFields,
     delivery_values,
 )
+from notify.broadcasts.admin.composer.faults import failure_of, faults
 from notify.broadcasts.admin.composer.message import PATHS, MessageForm, message_values
 from notify.broadcasts.models import Broadcast
 from notify.broadcasts.requests import MAX_VARIANTS, Audience, BroadcastRequest
+from notify.templates.compiler import with_block_named
 from outbox.accounts.choice import choose
 
 KINDS = [("message", _("A message")), ("workflow", _("A workflow for each person"))]
@@ -188,6 +190,9 @@ class Draft:
             self.note(error)
 
     def note(self, error: NotifyError) -> None:
+        if isinstance(error, TemplateRenderError) and self.sample:
+            found = faults(failure_of(error), self.sample)
+            error = Invalid.fields({path: [why] for path, why in found}) if found else error
         if not isinstance(error, Invalid):
             self.add(Problem(plain_error(error)))
             return
@@ -222,6 +227,8 @@ class Draft:
     def _note(self, form: forms.Form, name: str, text: str) -> None:
         field = form[name]
         label = str(field.label)
+        if name == "blocks" and (blocks := form.cleaned_data.get("blocks")):
+            text = with_block_named(text, blocks)
         if isinstance(form, MessageForm) and len(self.messages) > 1:
             variant = form.cleaned_data.get("name") or variant_name(self.messages.index(form))
             label = f"{label} ({variant})"

@@ -14,6 +14,8 @@ from core.models.rows import RecipientRow
 from core.rendering.sources import sources_in
 from notify.broadcasts.admin.composer import wording
 from notify.broadcasts.admin.composer.audience import unknown_ids
+from notify.broadcasts.admin.composer.faults import faults, for_nobody
+from notify.broadcasts.admin.composer.gaps import gaps
 from notify.broadcasts.admin.composer.samples import Sample, samples_of
 from notify.broadcasts.audience.dry_run import DryRunOut, dry_run
 from notify.broadcasts.campaigns import Campaign
@@ -62,7 +64,8 @@ def review(app: App, request: BroadcastRequest, reader: RecipientRow) -> Review:
         is_timed=bool(request.send_at or request.local_time),
     )
     _check_audience(made, app, request.audience)
-    _check_reach(made, result)
+    _check_reach(made, request, result)
+    made.warnings += gaps(campaign, request, result.total_count)
     _check_times(made, request, now)
     _check_braces(made, request)
     return made
@@ -82,7 +85,7 @@ def _check_audience(made: Review, app: App, audience: Audience) -> None:
         made.warnings.append(text % {"ids": wording.some_of(unknown)})
 
 
-def _check_reach(made: Review, result: DryRunOut) -> None:
+def _check_reach(made: Review, request: BroadcastRequest, result: DryRunOut) -> None:
     channels = result.channels.values()
     failing = max((each.skipped.get(Reason.RENDER_ERROR, 0) for each in channels), default=0)
     why = wording.failure_in_words(result.render_error or "")
@@ -90,7 +93,8 @@ def _check_reach(made: Review, result: DryRunOut) -> None:
     if not result.total_count:
         made.stops.append(("audience", _("Nobody is in this audience.")))
     elif failing >= result.total_count:
-        made.stops.append(("content", _("It cannot be written for anyone. %s") % why))
+        found = [it for each in made.samples if each.fault for it in faults(each.fault, request)]
+        made.stops += found or [("content", for_nobody(result.render_error or ""))]
     elif is_exact and channels and not any(each.reach for each in channels):
         made.stops.append(("channels", _("It would reach nobody in this audience.")))
     if 0 < failing < result.total_count:

@@ -41,7 +41,11 @@ class Sample:
     sender: str = ""
     mail: ChannelContent | None = None
     others: list[tuple[str, ChannelContent]] = field(default_factory=list)
-    failure: str = ""
+    fault: RenderFailure | None = None
+
+    @property
+    def failure(self) -> str:
+        return failure_in_words(self.fault) if self.fault else ""
 
     @property
     def has_outside_images(self) -> bool:
@@ -97,7 +101,7 @@ def _sample(
             own = {**(values or {}), **({"unsubscribe_url": link} if link else {})}
             (content,) = render(snapshot, channel, [own])
         if isinstance(content, RenderFailure):
-            sample.failure = sample.failure or failure_in_words(content)
+            sample.fault = sample.fault or content
         elif channel == Channel.EMAIL:
             sample.mail, sample.sender = content, _sender(plan, content)
         else:

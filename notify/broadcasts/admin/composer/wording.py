@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.utils import formats, timezone
 from django.utils.timesince import timeuntil
@@ -123,7 +123,9 @@ def when(request: BroadcastRequest, now: datetime) -> Iterator[str]:
         rule = IfLate(request.if_late).label
         yield _("Where that time has passed: %(rule)s.") % {"rule": rule}
     elif request.send_at and request.send_at > now:
-        words = {"time": moment(request.send_at), "wait": timeuntil(request.send_at, now)}
+        is_near = request.send_at - now < timedelta(minutes=1)
+        wait = _("less than a minute") if is_near else timeuntil(request.send_at, now)
+        words = {"time": moment(request.send_at), "wait": wait}
         yield _("%(time)s, which is in %(wait)s.") % words
     elif request.send_at:
         yield moment(request.send_at)
@@ -152,8 +154,12 @@ def also(campaign: Campaign, request: BroadcastRequest) -> Iterator[str]:
         yield _("Clicks are tracked.") if tracked.get("clicks") else _("Clicks are not tracked.")
 
 
-def failure_in_words(failure: RenderFailure | str) -> str:
+def failure_in_words(failure: RenderFailure | str, *, is_for_all: bool = False) -> str:
     if missing := re.search(r"`([^`]+)` is undefined", str(failure)):
+        # Only attributes differ from person to person. A fallback would hide any other mistake.
+        if is_for_all or not missing[1].startswith("recipient.attributes"):
+            text = _("There is no value for %(name)s. Pick a variable instead, or give it a value.")
+            return text % {"name": missing[1]}
         text = _("There is no value for %(name)s. Correct the name, or give it a fallback: %(how)s")
         return text % {"name": missing[1], "how": f'{{{{ {missing[1]} | default("…") }}}}'}
     return failure.at_line if isinstance(failure, RenderFailure) else failure
