@@ -16,7 +16,7 @@ class SuppressionReason(models.TextChoices):
     UNSUBSCRIBE = "unsubscribe", _("Unsubscribed")
     STOP = "stop", _("Replied STOP")
     DEAD_TOKEN = "dead_token", _("Dead device token")
-    MANUAL = "manual", _("Blocked by an operator")
+    MANUAL = "manual", _("Blocked on request")
 
 
 class SuppressionSource(models.TextChoices):

@@ -27,7 +27,7 @@ from notify.accounts.schemas import AccountChange, AccountIn, Trial, TrialResult
 from notify.tenants.first_use import ensure_tenants
 from outbox.accounts.allowances import release_held
 from outbox.accounts.choice import supersede_mailboxes
-from outbox.accounts.health import has_unfinished_entries
+from outbox.accounts.health import has_unfinished_entries, note_test
 from outbox.worker.complete.refusal_review import note_passed_test
 
 MAX_ACCOUNTS_PER_APP = 200  # Its own.
@@ -124,12 +124,15 @@ def try_account(app: App, code: str, trial: Trial, *, by_operator: bool = False)
         case Accepted():
             if not trial.config:
                 note_passed_test(account)
+                note_test(account, passed=True)
             return TrialResult(ok=True, error=None)
         case Captured():
             return TrialResult(ok=True, captured=True, error=None)
         case Skipped(reason):
             return TrialResult(ok=False, error=f"The provider skipped the message: {reason}.")
         case failure:
+            if not trial.config:
+                note_test(account, passed=False)
             return TrialResult(ok=False, error=failure.error)
 
 

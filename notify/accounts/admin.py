@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.contrib import admin, messages
@@ -35,12 +35,18 @@ from notify.accounts.limit_fields import caps_as_text, limits_as_text
 from notify.accounts.presenters import providers, public_config, today_of
 from notify.accounts.schemas import ProviderOut, Trial
 from outbox.accounts.choice import choose, use_of
-from outbox.accounts.health import Health, has_unfinished_entries, health_of
+from outbox.accounts.health import Health, has_unfinished_entries, health_of, unproven
 from outbox.api.schemas import PauseScope
 from outbox.operations import controls
 
-STATES = {"ok": _("OK"), "failing": _("Failing"), "paused": _("Paused")}
-COLOURS = {"ok": "success", "failing": "danger", "paused": "warning"}
+STATES = {
+    "ok": _("OK"),
+    "untried": _("Not tried yet"),
+    "unproven": _("Has not worked yet"),
+    "failing": _("Failing"),
+    "paused": _("Paused"),
+}
+COLOURS = {"ok": "success", "failing": "danger", "paused": "warning", "unproven": "warning"}
 RECORD_COLOURS = {"ok": "success", "missing": "danger", "wrong": "danger", "no_answer": "warning"}
 MAX_NAMED = 20  # In a question or a report.
 DELIVERY_FIELDS = [
@@ -84,13 +90,14 @@ class AccountAdmin(AppScopedAdmin):
         for app, accounts in by_app.items():
             load_accounts((app, account.tenant) for account in accounts)
             health = health_of(app, accounts)
+            states = shown_states(app, accounts, health)
             for account in accounts:
-                account.__dict__["_health"] = health[account.pk]
+                account.__dict__.update(_health=health[account.pk], _shown=states[account.pk])
         return changelist
 
     @display(description=_("health"), label=COLOURS)
     def state(self, account: Account) -> tuple[str, Any]:
-        state = _health(account).state
+        state = _shown(account)
         return state, STATES[state]
 
     @display(description=_("use"))
@@ -229,12 +236,13 @@ class AccountAdmin(AppScopedAdmin):
     ) -> Any:
         if account := context["original"]:
             health, provider = _health(account), _provider(request, account)
+            state = _shown(account)
             context |= {
                 "health": health,
-                "state": STATES[health.state],
+                "state": STATES[state],
                 "use": self.use(account),
                 "captures": sender_for(account).provider.captures,
-                "colour": COLOURS[health.state],
+                "colour": COLOURS.get(state, ""),
                 "has_sender": sender_of(account) is not None,
                 "today": today_of(account),
                 "has_hook": provider and provider.has_hook,
@@ -274,6 +282,20 @@ class AccountAdmin(AppScopedAdmin):
             else:
                 messages.error(request, gettext("The test failed: %s") % result.error)
         return redirect(self.url_of("change", account.pk))
+
+
+def shown_states(
+    app: App, accounts: Sequence[Account], health: Mapping[int, Health]
+) -> dict[int, str]:
+    """Keys of `STATES`. To have no known fault is not yet to work."""
+    fine = [a for a in accounts if health[a.pk].state == "ok"]
+    doubts = unproven(app, [a for a in fine if not sender_for(a).provider.captures])
+    return {a.pk: doubts.get(a.pk, health[a.pk].state) for a in accounts}
+
+
+def _shown(account: Account) -> str:
+    known: str | None = account.__dict__.get("_shown")
+    return known or shown_states(account.app, [account], {account.pk: _health(account)})[account.pk]
 
 
 def _named(accounts: Iterable[Account]) -> str:

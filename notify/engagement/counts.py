@@ -81,6 +81,13 @@ def engagement_of(broadcast: Broadcast) -> Engagement:
     )
 
 
+def captured_of(broadcast: Broadcast) -> Counter[str]:
+    """Mails that were kept here and not delivered, which `sent` includes."""
+    tallies = all_time().filter(broadcast=broadcast.notification_id, channel=Channel.EMAIL)
+    captured = tallies.filter(status=Status.SENT, reason=Reason.CAPTURED)
+    return Counter(dict(captured.values_list("variant").annotate(Sum("entries"))))
+
+
 def links_of(broadcast: Broadcast) -> list[LinkOut]:
     """The most clicked first. When they are too many, as personal ones are, queries are cut off."""
     url = Func("clicked_links", function="unnest", output_field=TextField())

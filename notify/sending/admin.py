@@ -215,11 +215,18 @@ def recall_in_words(counts: Counts) -> str:
 
 def use_in_words(app_id: int, use: TemplateUse) -> str:
     name: Any = use.template
+    waiting = ""
     if template := Template.objects.filter(app=app_id, code=use.template).first():
         url = reverse("admin:templates_template_change", args=[template.pk])
         name = format_html('<a class="text-link underline" href="{}">{}</a>', url, name)
+        if template.active_version and template.version > template.active_version:
+            words = gettext("Version %(version)s waits to be published.")
+            link = ' <a class="text-link underline" href="{}">{}</a>'
+            waiting = format_html(link, url, words % {"version": template.version})
     if use.active_version is None:
         text = gettext("{name}: version {version} is in use. It has no active version now.")
+    elif waiting and not use.is_outdated:
+        text = gettext("{name}: version {version} is in use.")
     elif not use.is_outdated:
         text = gettext("{name}: version {version} is in use, and its text has not changed since.")
     elif use.version == use.active_version:
@@ -228,7 +235,8 @@ def use_in_words(app_id: int, use: TemplateUse) -> str:
         )
     else:
         text = gettext("{name}: version {version} is in use. The template is now at version {now}.")
-    return format_html(text, name=name, version=use.version or "?", now=use.active_version)
+    said = format_html(text, name=name, version=use.version or "?", now=use.active_version)
+    return format_html("{}{}", said, waiting)
 
 
 def retry_page(

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from channels.models import Account
 from core.models import App
 from core.schemas import Output
 from outbox.accounts.availability import default_accounts
 from outbox.models import Circuit, Entry
-from outbox.queue.states import UNFINISHED, WAITING, Status
+from outbox.queue.states import UNFINISHED, WAITING, Reason, Status
 from outbox.retry.policy import pauses_of
 from outbox.stats.counts import all_time
 
@@ -39,6 +39,27 @@ def health_of(app: App, accounts: Sequence[Account]) -> dict[int, Health]:
             count += waiting.get((account.channel, None), 0)
         health[account.pk] = _health(app, account, circuits.get(account.pk), count)
     return health
+
+
+def note_test(account: Account, *, passed: bool) -> None:
+    """Remember it for `unproven`. A closed circuit's row costs the workers nothing."""
+    Circuit.objects.bulk_create([Circuit(account=account)], ignore_conflicts=True)
+    closed = Circuit.objects.filter(account=account, opened_at=None)
+    closed.update(error="" if passed else "A test failed.")
+
+
+def unproven(app: App, accounts: Sequence[Account]) -> dict[int, str]:
+    """By id, those through which nothing has gone: "untried", or "unproven" after a failure."""
+    gone = Q(status__in=[Status.SENT, Status.DELIVERED]) | Q(reason=Reason.BOUNCED)
+    tallies = all_time().filter(gone, app=app, account=OuterRef("pk"), entries__gt=0)
+    unused = Account.objects.filter(
+        ~Exists(tallies.exclude(reason=Reason.CAPTURED)), pk__in=[each.pk for each in accounts]
+    )
+    return {
+        pk: "untried" if failures is None else "unproven"
+        for pk, failures, error in unused.values_list("pk", "circuit__failures", "circuit__error")
+        if failures != 0 or error
+    }
 
 
 def has_unfinished_entries(app: App, account: Account) -> bool:

@@ -21,6 +21,18 @@ REPORTS = {
     "cancel": _("Cancelled: %(done)d. Left alone: %(skipped)d."),
     "delete": _("Deleted: %(done)d. Left alone: %(skipped)d."),
 }
+WHY_LEFT = {
+    "retry": _(
+        "An entry is left alone if it has not failed, may have gone out, has expired, was "
+        "withdrawn or erased, or its address is on the suppression list."
+    ),
+    "replay": _(
+        "An entry is left alone if it is no webhook that was sent, has expired, was withdrawn or "
+        "erased, or its address is on the suppression list."
+    ),
+    "cancel": _("An entry is left alone if it has ended already, or is being sent right now."),
+    "delete": _("An entry is left alone if it is not a dead letter."),
+}
 
 
 class Wording(NamedTuple):
@@ -92,6 +104,8 @@ def run_repair(
             if is_trial and result.done and repair.verb == "retry":
                 lines += template_warnings(app, selection)
     if is_trial and any(result.done for result in results):
+        if any(result.skipped for result in results):
+            lines.append(str(WHY_LEFT[repair.verb]))
         return ask_first(request, repair, [*lines, *notes])
     _report(request, repair, results)
     return None
@@ -100,6 +114,8 @@ def run_repair(
 def _report(request: HttpRequest, repair: Repair, results: list[Result]) -> None:
     done, skipped = sum(r.done for r in results), sum(r.skipped for r in results)
     report = REPORTS[repair.verb] % {"done": done, "skipped": skipped}
+    if skipped:
+        report = f"{report} {WHY_LEFT[repair.verb]}"
     (messages.success if done else messages.warning)(request, report)
     if suppressed := sum(result.suppressed for result in results):
         advice = gettext(

@@ -127,7 +127,7 @@ class Pause(AppSetting):
 
 
 class Circuit(models.Model):
-    """An account's circuit breaker. An account that has never failed has no row."""
+    """An account's circuit breaker. An account that has never failed or been tested has no row."""
 
     account = models.OneToOneField(
         "channels.Account", models.CASCADE, primary_key=True, related_name="circuit"

@@ -62,11 +62,11 @@ class Holds:
 
 def _paused(pause: Pause, account: Account | None) -> str:
     if pause.account_id:
-        words = _("An operator has paused the account %(account)s, since %(time)s.")
+        words = _("The account %(account)s has been paused since %(time)s.")
     elif pause.channel:
-        words = _("An operator has paused the channel %(channel)s, since %(time)s.")
+        words = _("The channel %(channel)s has been paused since %(time)s.")
     else:
-        words = _("An operator has paused all delivery, since %(time)s.")
+        words = _("All delivery has been paused since %(time)s.")
     names = {"account": account, "channel": pause.get_channel_display()}
     return words % (names | {"time": time_in_words(pause.created_at)})
 

@@ -144,7 +144,8 @@ def repair_many(app: App, repair: Repair, selection: Selection) -> Result:
     done = _apply_in_batches(repair, ids)
     described = selection.model_dump(mode="json", exclude_defaults=True)
     described.get("filter", {}).pop("recipient", None)  # The audit log outlives an erasure.
-    audit.record(app, f"outbox.{repair.verb}", f"{done} entries", after=described)
+    subject = "1 entry" if done == 1 else f"{done} entries"
+    audit.record(app, f"outbox.{repair.verb}", subject, after=described)
     left = max(possible - len(ids), 0)
     return Result(done, max(considered - done - left, 0), left > 0, suppressed)
 

@@ -24,6 +24,7 @@ from notify.broadcasts.actions import set_archive
 from notify.broadcasts.admin import causes, summary
 from notify.broadcasts.admin.campaigns import CampaignAdmin
 from notify.broadcasts.admin.people import people_context, query_of
+from notify.broadcasts.admin.settings import author_of, other_settings
 from notify.broadcasts.models import FANNING_OUT, Broadcast, Status
 from notify.broadcasts.outcomes import export_outcomes
 from notify.broadcasts.selectors import BroadcastOut, present, with_status
@@ -72,7 +73,7 @@ class BroadcastAdmin(CampaignAdmin):
     search_fields = ["name", "notification__tenant__exact"]
     fields = readonly_fields = [
         *("app", "notification", "who", "what", "channel_names", "settings"),
-        *("created_by", "created_at", "started_at", "completed_at"),
+        *("author", "created_at", "started_at", "completed_at"),
     ]
     commands = {
         "unarchive": partial(set_archive, archive=False),
@@ -129,7 +130,11 @@ class BroadcastAdmin(CampaignAdmin):
 
     @admin.display(description=_("settings"))
     def settings(self, job: Broadcast) -> str:
-        return summary.other_settings(job)
+        return other_settings(job)
+
+    @admin.display(description=_("created by"))
+    def author(self, job: Broadcast) -> str:
+        return author_of(job)
 
     def download_view(self, request: HttpRequest, job_id: int) -> HttpResponseBase:
         job = self.job_or_404(request, job_id)
@@ -224,8 +229,9 @@ class BroadcastAdmin(CampaignAdmin):
             PAUSE,
             RESUME,
             replace(CANCEL, touches=[*unreached, waiting]),
-            replace(RECALL, touches=[*unreached, recall_in_words(out.counts)]),
         ]
+        if job.started_at:  # Until then there is nothing to take back, and Cancel stops it.
+            commands.append(replace(RECALL, touches=[*unreached, recall_in_words(out.counts)]))
         return [*buttons, *(button for button in commands if button.command in possible)]
 
 

@@ -1,19 +1,21 @@
 """A broadcast's audience, message and figures in words, for its page."""
 
-from datetime import datetime, timedelta
+from collections import Counter
+from datetime import timedelta
 from typing import Any
 
+from django.db.models import Sum
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.timezone import localtime
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from core.admin.base import as_link, as_values
+from core.admin.base import as_link
 from core.admin.jobs import Stat, Table
 from core.admin.widgets import sources
 from core.vocabulary import Channel
 from notify.broadcasts.admin.causes import entries_url, people_url
+from notify.broadcasts.admin.settings import clock
 from notify.broadcasts.controls import templates_of
 from notify.broadcasts.models import Broadcast, Outcome, Status
 from notify.broadcasts.requests import SCOPE_KEYS, AudienceScope
@@ -23,10 +25,9 @@ from notify.sending.admin import use_in_words
 from notify.workflows.models import RunStatus
 from outbox.queue.states import Reason
 from outbox.queue.states import Status as EntryStatus
-from outbox.stats.counts import counts_by_channel, reasons_of
+from outbox.stats.counts import all_time, counts_by_channel, reasons_of
 
 PICKED = {"topic": "topics", "segment": "segments", "user_id": "people"}
-SHOWN_ELSEWHERE = {"name", "content", "template", "workflow", "channels", "command_id"}
 
 
 def audience_in_words(job: Broadcast) -> list[str]:
@@ -54,15 +55,6 @@ def message_in_words(job: Broadcast) -> list[Any]:
         url = reverse("admin:explain", query={"notification": job.notification_id})
         lines.append(as_link(url, _("Each recipient's timeline, with a preview")))
     return lines
-
-
-def other_settings(job: Broadcast) -> str:
-    given = {k: v for k, v in job.request.items() if k not in SHOWN_ELSEWHERE and v}
-    if send_at := given.get("send_at"):
-        given["send_at"] = _clock(datetime.fromisoformat(send_at))
-    if expires_at := given.get("expires_at"):
-        given["expires_at"] = _clock(datetime.fromisoformat(expires_at))
-    return as_values({name.replace("_", " "): value for name, value in given.items()})
 
 
 def stats_of(job: Broadcast, out: BroadcastOut) -> list[Stat]:
@@ -100,11 +92,11 @@ def stats_of(job: Broadcast, out: BroadcastOut) -> list[Stat]:
 
 def note_of(job: Broadcast, out: BroadcastOut) -> str:
     if job.status == Status.SCHEDULED:
-        return gettext("Starts at %(time)s.") % {"time": _clock(job.due_at)}
+        return gettext("Starts at %(time)s.") % {"time": clock(job.due_at)}
     if job.winner:
         return gettext("The winner is %(name)s.") % {"name": job.winner}
     if job.test_ends_at and job.needs_winner:
-        return gettext("The variant test ends at %(time)s.") % {"time": _clock(job.test_ends_at)}
+        return gettext("The variant test ends at %(time)s.") % {"time": clock(job.test_ends_at)}
     if out.seconds_left is None:
         return ""
     return gettext("%(rate)s recipients a second, %(time)s left.") % {
@@ -120,15 +112,23 @@ def by_run(out: BroadcastOut) -> Table:
 
 
 def by_channel(job: Broadcast) -> Table:
-    def cell(channel: str, status: str, count: int) -> str:
-        url = entries_url(job, channel=channel, status=status)
+    def cell(channel: str, status: str, count: int, **filters: str) -> str:
+        url = entries_url(job, channel=channel, status=status, **filters)
         return as_link(url, f"{count:,}") if count else "0"
 
-    rows = [
-        [Channel(channel).label, *(cell(channel, status, counts[status]) for status in EntryStatus)]
-        for channel, counts in sorted(counts_by_channel(job.notification).items())
-    ]
-    return Table(_("Delivery"), [_("channel"), *EntryStatus.labels], rows)
+    tallies = all_time().filter(broadcast=job.notification_id, status=EntryStatus.SENT)
+    sums = tallies.filter(reason=Reason.CAPTURED).values_list("channel").annotate(Sum("entries"))
+    captured, rows = +Counter(dict(sums)), []
+    for channel, counts in sorted(counts_by_channel(job.notification).items()):
+        cells = {status: cell(channel, status, counts[status]) for status in EntryStatus}
+        last = []
+        if captured:
+            sent, kept = EntryStatus.SENT, captured[channel]
+            cells[sent] = cell(channel, sent, max(counts[sent] - kept, 0), captured="false")
+            last = [cell(channel, sent, kept, reason=Reason.CAPTURED)]
+        rows.append([Channel(channel).label, *cells.values(), *last])
+    extra = [Reason.CAPTURED.label] if captured else []
+    return Table(_("Delivery"), [_("channel"), *EntryStatus.labels, *extra], rows)
 
 
 def by_variant(out: BroadcastOut) -> Table:
@@ -141,7 +141,3 @@ def by_variant(out: BroadcastOut) -> Table:
     ]
     headers = [_("name"), _("recipients"), _("sent"), _("read in the inbox")]
     return Table(_("Variants"), headers, rows)
-
-
-def _clock(time: datetime) -> str:
-    return f"{localtime(time):%Y-%m-%d %H:%M %Z}"

@@ -15,7 +15,7 @@ from channels.accounts.tenants import load_accounts
 from core.models import App
 from core.redis import heartbeats
 from core.vocabulary import OUTSIDE_CHANNELS, Channel
-from notify.accounts.admin import STATES
+from notify.accounts.admin import STATES, shown_states
 from notify.bounces.models import BounceMailbox
 from notify.broadcasts.models import Broadcast
 from notify.broadcasts.models import Status as JobStatus
@@ -89,6 +89,7 @@ def accounts_with_health(app: App) -> list[dict[str, Any]]:
     accounts = [*accounts_of(app).values(), *failing[:MAX_TENANT_ACCOUNTS]]
     load_accounts((app, account.tenant) for account in accounts)
     health = health_of(app, accounts)
+    states = shown_states(app, accounts, health)
     mailbox_errors = dict(
         BounceMailbox.objects.filter(account__in=accounts).values_list("account", "error")
     )
@@ -97,7 +98,8 @@ def accounts_with_health(app: App) -> list[dict[str, Any]]:
         {
             "account": account,
             "health": own,
-            "state": STATES[own.state],
+            "state": STATES[states[account.pk]],
+            "tone": states[account.pk],
             "mailbox_error": mailbox_errors.get(account.pk),
             "use": use_of(app, account).label,
             "captures": sender_for(account).provider.captures,

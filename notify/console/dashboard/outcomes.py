@@ -102,7 +102,7 @@ class Outcomes:
     @cached_property
     def latencies(self) -> list[Latency]:
         """Of each channel's newest sent entries: tallies hold only sums, which hide the tail."""
-        matching = self._matching(funnel_node="sent")
+        matching = self._matching(funnel_node="sent", captured=False)
         timed = matching.entries().filter(sent_at__isnull=False)
         # In the order of the index `entry_by_state`, of which each state is one run.
         newest = timed.order_by("-account_id", "-created_at").values_list(
@@ -114,7 +114,7 @@ class Outcomes:
         return [
             Latency(
                 channel.label,
-                self._url(channel=channel, funnel_node="sent"),
+                self._url(channel=channel, funnel_node="sent", captured="false"),
                 [in_words(percentile(times, rank)) for rank in PERCENTILES],
             )
             for channel in Channel

@@ -75,7 +75,7 @@ def test_it_names_the_pause_that_holds_it(api, ask, send, ada, mailbox):
     api.post("/outbox/pause", {"channel": "email"})
     send(channels=["email"])
 
-    assert "Pending. An operator has paused the channel Email, since 20" in str(details(ask("ada")))
+    assert "Pending. The channel Email has been paused since 20" in str(details(ask("ada")))
 
 
 def test_it_finds_a_send_that_skipped_them(ask, send, ada):
