@@ -1,8 +1,0 @@
-import eslint from "@eslint/js";
-import typescript from "typescript-eslint";
-
-export default [
-  { ignores: ["dist", "notify.d.ts"] },
-  eslint.configs.recommended,
-  ...typescript.configs.strict,
-];
