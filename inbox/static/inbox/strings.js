@@ -1,120 +1,132 @@
-const en = {
-  locale: "en",
-  notifications: "Notifications",
-  bell: (count) => (count ? `Notifications, ${count} unread` : "Notifications"),
-  arrived: (title) => `New notification: ${title}`,
-  all: "All",
-  sections: "Sections",
-  search: "Search",
-  unreadOnly: "Unread",
-  readAll: "Mark all as read",
-  read: "Mark as read",
-  unread: "Mark as unread",
-  snooze: "Remind me in an hour",
-  archive: "Archive",
-  unarchive: "Move to inbox",
-  delete: "Delete",
-  archived: "Archived",
-  preferences: "Preferences",
-  builtInTypes: { general: "General", broadcast: "News and broadcasts" },
-  broadcasts: "Other news and announcements",
-  back: "Back",
-  close: "Close",
-  urgent: "Urgent",
-  justNow: "just now",
-  loading: "Loading",
-  more: "Show more",
-  empty: "You're all caught up",
-  emptyHint: "New notifications will appear here.",
-  emptyArchive: "Nothing is archived",
-  noResults: "Nothing matches your search",
-  failed: "Notifications could not be loaded",
-  notSaved: "That change was not saved. Please try again.",
-  retry: "Try again",
-  types: "What to send me",
-  typesHint: "Everything still appears in this inbox.",
-  everything: "All notifications",
-  mandatory: "Always on",
-  inTenant: "These choices hold in this workspace.",
-  mute: "Mute in the inbox",
-  digest: "Digest",
-  frequencies: { usual: "Default", at_once: "At once", daily: "Daily", weekly: "Weekly" },
-  digestAt: "At",
-  topics: "Topics",
-  quietHours: "Quiet hours",
-  quietHoursHint: "Only urgent messages are sent; the rest wait.",
-  from: "From",
-  until: "Until",
-  saved: "Saved",
-  channels: { email: "Email", sms: "SMS", wechat: "WeChat", push: "Push", chat: "Chat", webhook: "Webhook" },
-};
+// The component's texts: English at once, any other language on demand, and the page's own over both.
+import en from "./strings/en.js";
 
-const zh = {
-  locale: "zh-CN",
-  notifications: "通知",
-  bell: (count) => (count ? `通知，${count} 条未读` : "通知"),
-  arrived: (title) => `新通知：${title}`,
-  all: "全部",
-  sections: "分类",
-  search: "搜索",
-  unreadOnly: "未读",
-  readAll: "全部标为已读",
-  read: "标为已读",
-  unread: "标为未读",
-  snooze: "一小时后提醒我",
-  archive: "归档",
-  unarchive: "移回收件箱",
-  delete: "删除",
-  archived: "已归档",
-  preferences: "通知设置",
-  builtInTypes: { general: "常规", broadcast: "资讯和群发" },
-  broadcasts: "其他资讯和公告",
-  back: "返回",
-  close: "关闭",
-  urgent: "紧急",
-  justNow: "刚刚",
-  loading: "加载中",
-  more: "查看更多",
-  empty: "暂无新通知",
-  emptyHint: "新通知会显示在这里。",
-  emptyArchive: "没有已归档的通知",
-  noResults: "没有找到相关通知",
-  failed: "通知加载失败",
-  notSaved: "更改未能保存，请重试。",
-  retry: "重试",
-  types: "接收方式",
-  typesHint: "所有通知仍会显示在收件箱中。",
-  everything: "所有通知",
-  mandatory: "始终开启",
-  inTenant: "这些设置仅适用于当前工作区。",
-  mute: "在收件箱中静音",
-  digest: "摘要",
-  frequencies: { usual: "默认", at_once: "立即", daily: "每天", weekly: "每周" },
-  digestAt: "时间",
-  topics: "订阅主题",
-  quietHours: "免打扰时段",
-  quietHoursHint: "期间只发送紧急通知，其余稍后发送。",
-  from: "开始",
-  until: "结束",
-  saved: "已保存",
-  channels: { email: "邮件", sms: "短信", wechat: "微信", push: "推送", chat: "聊天", webhook: "Webhook" },
-};
+/** @typedef {typeof en} English */
+/** @typedef {{ other: string } & Partial<Record<Intl.LDMLPluralRule | number, string>>} Plural */
+/** @typedef {(...values: any[]) => string} Phrase */
+/** @typedef {"bell" | "bellUnseen"} Counted */
+/** @typedef {"arrived" | "bellOffline" | "snoozedUntil" | "timeZone" | "useTimeZone"} Filled */
+/**
+ * @typedef {Omit<English, Counted | Filled> & Record<Counted | Filled, Phrase>
+ *   & { locale: string, dir: "ltr" | "rtl" }} Strings
+ */
+/**
+ * @typedef {{ [Key in keyof English]?: Key extends Counted ? string | Plural | Phrase
+ *   : Key extends Filled ? string | Phrase : Partial<English[Key]> }} StringOverrides
+ */
+
+// By language and script. Each path is spelled out, so that a bundler makes a chunk of it.
+const LOADERS = new Map(
+  Object.entries({
+    "ar-Arab": () => import("./strings/ar.js"),
+    "de-Latn": () => import("./strings/de.js"),
+    "es-Latn": () => import("./strings/es.js"),
+    "fr-Latn": () => import("./strings/fr.js"),
+    "ja-Jpan": () => import("./strings/ja.js"),
+    "ko-Kore": () => import("./strings/ko.js"),
+    "pt-Latn": () => import("./strings/pt.js"),
+    "zh-Hans": () => import("./strings/zh.js"),
+  }),
+);
+const RIGHT_TO_LEFT = /-(Arab|Hebr|Thaa|Syrc|Nkoo|Adlm)$/;
+const PLACEHOLDER = /\{(\w+)\}/g;
+
+const loaded = new Map([["en-Latn", en]]);
 
 // The browser has the CLDR's likely scripts, by which the server chooses section titles too.
-function writing(tag) {
+function parse(tag) {
   try {
-    const { language, script } = new Intl.Locale(tag.replaceAll("_", "-")).maximize();
-    return `${language}-${script}`;
+    const locale = new Intl.Locale(tag.replaceAll("_", "-"));
+    const { language, script } = locale.maximize();
+    return { locale: locale.baseName, writing: `${language}-${script}` };
   } catch {
-    return null; // Not a language tag.
+    return { locale: "en", writing: "en-Latn" }; // Not a language tag.
   }
 }
 
-export function stringsFor(language) {
-  return [en, zh].find(({ locale }) => writing(locale) === writing(language)) ?? en;
+const isObject = (value) => typeof value === "object" && value !== null;
+
+/** A function of the English text's placeholders, in their order. */
+function phrase(text, names, locale) {
+  return (...given) => {
+    const values = new Map(names.map((name, index) => [name, given[index]]));
+    const count = values.get("count");
+    const form = isObject(text) ? (text[count] ?? text[new Intl.PluralRules(locale).select(count)] ?? text.other) : text;
+    return form.replace(PLACEHOLDER, (whole, name) =>
+      values.has(name) ? (values.get(name)?.toLocaleString(locale) ?? "") : whole,
+    );
+  };
 }
 
-/** "5 minutes ago" within a week, and the date after that. */
+const isText = (value) => typeof value === "string";
+const isGroup = (key) => isObject(en[key]) && !("other" in en[key]);
+const namesIn = (key) => [...(en[key].other ?? en[key]).matchAll(PLACEHOLDER)].map((match) => match[1]);
+
+function fits(key, value) {
+  if (!Object.hasOwn(en, key)) return false;
+  const isTexts = isObject(value) && Object.values(value).every(isText);
+  if (isGroup(key)) return isTexts;
+  if (isTexts) return isObject(en[key]) && "other" in value;
+  return isText(value) || (typeof value === "function" && namesIn(key).length > 0);
+}
+
+function usable(overrides) {
+  const given = Object.entries(overrides ?? {}).filter(([key, value]) => {
+    if (value === undefined || value === null) return false;
+    if (fits(key, value)) return true;
+    const why = Object.hasOwn(en, key) ? `it must be like ${JSON.stringify(en[key])}` : "there is no such string";
+    console.warn(`notify-inbox: strings.${key} is ignored: ${why}.`);
+    return false;
+  });
+  return Object.fromEntries(given);
+}
+
+/**
+ * In the language if it has been loaded, else in English.
+ * @param {string | null | undefined} language
+ * @param {StringOverrides | null} [overrides]
+ * @returns {Strings}
+ */
+export function stringsFor(language, overrides) {
+  const own = usable(overrides);
+  let { locale, writing } = parse(language);
+  // A page that brings a whole language of its own gets that language's plurals, dates and direction.
+  if (!loaded.has(writing) && !Object.keys(en).every((key) => key in own)) ({ locale, writing } = parse("en"));
+  const texts = loaded.get(writing) ?? en;
+  const strings = { locale, dir: RIGHT_TO_LEFT.test(writing) ? "rtl" : "ltr" };
+  for (const key of Object.keys(en)) {
+    const text = own[key] ?? texts[key];
+    if (isGroup(key)) strings[key] = { ...texts[key], ...own[key] };
+    else if (typeof text === "function" || !namesIn(key).length) strings[key] = text;
+    else strings[key] = phrase(text, namesIn(key), locale);
+  }
+  return strings;
+}
+
+/**
+ * Never rejects: a language that cannot be fetched gives English.
+ * @param {string | null | undefined} language
+ * @param {StringOverrides | null} [overrides]
+ * @returns {Promise<Strings>}
+ */
+export async function loadStrings(language, overrides) {
+  const { writing } = parse(language);
+  if (LOADERS.has(writing) && !loaded.has(writing)) {
+    try {
+      loaded.set(writing, (await LOADERS.get(writing)()).default);
+    } catch (error) {
+      console.warn(`notify-inbox: the language ${language} could not be loaded.`, error);
+    }
+  }
+  return stringsFor(language, overrides);
+}
+
+/**
+ * "5 minutes ago" within a week, and the date after that.
+ * @param {string} time
+ * @param {Strings} strings
+ * @returns {string}
+ */
 export function timeAgo(time, strings) {
   const minutes = Math.floor((Date.now() - new Date(time)) / 60_000);
   const relative = new Intl.RelativeTimeFormat(strings.locale);
