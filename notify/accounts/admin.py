@@ -46,7 +46,13 @@ STATES = {
     "failing": _("Failing"),
     "paused": _("Paused"),
 }
-COLOURS = {"ok": "success", "failing": "danger", "paused": "warning", "unproven": "warning"}
+COLOURS = {
+    "ok": "success",
+    "untried": "",  # Unfold shows the code of a state that is not listed.
+    "unproven": "warning",
+    "failing": "danger",
+    "paused": "warning",
+}
 RECORD_COLOURS = {"ok": "success", "missing": "danger", "wrong": "danger", "no_answer": "warning"}
 MAX_NAMED = 20  # In a question or a report.
 DELIVERY_FIELDS = [
@@ -242,7 +248,7 @@ class AccountAdmin(AppScopedAdmin):
                 "state": STATES[state],
                 "use": self.use(account),
                 "captures": sender_for(account).provider.captures,
-                "colour": COLOURS.get(state, ""),
+                "colour": COLOURS[state],
                 "has_sender": sender_of(account) is not None,
                 "today": today_of(account),
                 "has_hook": provider and provider.has_hook,
