@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from core.auth.keys import issue_key
 from core.db.lookups import change, unique
 from core.errors import Invalid
+from core.languages.overrides import Overrides
 from core.models import App
 from core.models.app import BUILT_IN_LAYOUT, OWN_SOURCE
 from core.preferences import Preferences
@@ -108,6 +109,11 @@ class AppChange(Input):
     retention: Retention = Retention()
     tracking: Tracking = Tracking()
     brand: Brand = Brand()
+    strings: Overrides = Field(
+        {},
+        description="Your own words on the hosted pages, by locale and key. Replaces all of them.",
+        examples=[{"en": {"subscribe": "Join the list"}}],
+    )
     layout: Code | None = Field(
         None, description="For email that brings no HTML and names none. Null is plain text."
     )
@@ -155,6 +161,7 @@ class AppOut(Output):
     retention: Retention
     tracking: TrackingOut
     brand: Brand
+    strings: dict[str, dict[str, str]]
     layout: str | None
 
 

@@ -43,6 +43,11 @@ def _match(available: tuple[str, ...], wanted: str) -> str | None:
     return min(readable, key=lambda tag: _distance(wanted, tag))
 
 
+def script_of(tag: str) -> str:
+    """The likely one, if the tag names none."""
+    return _parse(tag).script
+
+
 def _distance(wanted: str, tag: str) -> tuple[int, bool, int]:
     reader, offer = _parse(wanted), _parse(tag)
     shared = set(reader.groups) & set(offer.groups)

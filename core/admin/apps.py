@@ -117,6 +117,14 @@ class AppForm(BrandForm):
             "another service keeps its messages."
         ),
     )
+    strings = ValuesField(
+        label=_("Strings"),
+        help_text=_(
+            "Your own words on the hosted pages. Add a group for each language, such as “en”, with "
+            "a row for each string, such as “subscribe”."
+        ),
+        required=False,
+    )
     actions = ListField(
         label=_("Actions"),
         help_text=_("The kinds of action that a message may have."),
@@ -260,7 +268,7 @@ class AppAdmin(AppScopedAdmin):
 
     @admin.display(description=_("settings"))
     def other_values(self, app: App) -> str:
-        names = ("default_preferences", "tracking", "sections", "retention")
+        names = ("default_preferences", "tracking", "sections", "strings", "retention")
         return as_values({str(app._meta.get_field(n).verbose_name): getattr(app, n) for n in names})
 
     def get_fieldsets(self, request: HttpRequest, obj: App | None = None) -> list[Any]:
@@ -275,7 +283,7 @@ class AppAdmin(AppScopedAdmin):
         return [
             (None, {"fields": first}),
             (_("Sending"), {"fields": [*sending, "default_preferences", "tracked"]}),
-            (_("Brand"), {"fields": [*BRAND_FIELDS, "layout"]}),
+            (_("Brand"), {"fields": [*BRAND_FIELDS, "layout", "strings"]}),
             (_("Inbox"), {"fields": ["sections", *inbox]}),
             (_("Retention"), {"fields": RETENTION_FIELDS}),
             (_("Secrets"), {"fields": secrets, "classes": ["collapse"]}),

@@ -66,6 +66,8 @@ class App(Audited):
     retention = models.JSONField(_("retention"), default=dict, blank=True)
     tracking = models.JSONField(_("tracking"), default=dict, db_default={}, blank=True)
     brand = models.JSONField(_("brand"), default=dict, blank=True)
+    # The app's own words on its hosted pages: by locale, then by key.
+    strings = models.JSONField(_("strings"), default=dict, db_default={}, blank=True)
     # The code of the layout around email that brings no HTML and names none. Null is plain text.
     layout = models.CharField(  # noqa: DJ001
         _("layout"), max_length=100, null=True, blank=True, default=BUILT_IN_LAYOUT

@@ -5,18 +5,16 @@ from uuid import UUID
 
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
-from django.utils import translation
+from django.shortcuts import get_object_or_404
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import linebreaks
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from core.locales import match_locale
+from core.languages.pages import page_strings, render_page
 from core.rendering.mail.palette import palette_of
 from notify.branding.brands import brand_of
 from notify.campaigns.archive import Issue, issues_of, page_of
-from notify.preferences.hosted.views import LANGUAGES
 from notify.preferences.models import Topic, TopicKind
 
 POLICY_HEADER = "Content-Security-Policy"
@@ -57,8 +55,7 @@ def topic_page(request: HttpRequest, app: str, code: str) -> HttpResponse:
         "newer": page - 1,
         "older": has_older and page + 1,
     }
-    with translation.override(LANGUAGES[match_locale(LANGUAGES, topic.app.locale) or "en"]):
-        response = render(request, "campaigns/topic.html", context)
+    response = render_page("campaigns/topic.html", page_strings(request, topic.app), context)
     response[POLICY_HEADER] = LIST_POLICY
     return response
 

@@ -18,6 +18,7 @@ from django.utils.encoding import iri_to_uri
 from core import metrics
 from core.api.asgi import Scope, Send, body_message, start_message
 from core.db.errors import is_transient
+from core.languages.catalogue import accepted, strings_for
 from notify.engagement.buffer import BATCH, Buffer
 from notify.engagement.keys import copied_keys, load_keys
 from notify.engagement.machines import BURST, is_machine
@@ -43,6 +44,11 @@ Answer = tuple[int, list[tuple[str, str]], bytes]
 T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
+
+
+def _said(scope: Scope, key: str) -> bytes:
+    header = dict(scope["headers"]).get(b"accept-language", b"").decode("latin-1")
+    return strings_for(accepted(header)).say(key).encode()
 
 
 class Endpoint:
@@ -105,9 +111,9 @@ class Endpoint:
         is_fitting = link is not None and bool(link.url) == (route == CLICK_PATH)
         is_signed = await self._is_signed(link) if link and is_fitting else False
         if is_signed is None:
-            return 503, [_TEXT, ("Retry-After", "10")], b"Please try this link again in a moment."
+            return 503, [_TEXT, ("Retry-After", "10")], _said(scope, "error_link_later")
         if link is None or not is_signed:
-            return 404, [_TEXT], b"This link is not valid. It may have been cut short."
+            return 404, [_TEXT], _said(scope, "error_tracked_link")
         if not is_machine(scope["method"], dict(scope["headers"])):
             self._buffer.add((link.app_id, link.entry_key), link.url, datetime.now(UTC))
         if link.url:

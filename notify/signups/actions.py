@@ -71,7 +71,7 @@ def request_signup(app: App, topic: Topic, given: SignupIn, seed: str | None = N
         page=given.page or "",
     )
     url = f"{settings.NOTIFY.public_url}/confirm/{token}"
-    (result,) = accept(app, [confirmation(app, topic, given.email, url)])
+    (result,) = accept(app, [confirmation(app, topic, given.email, url, given.locale)])
     if isinstance(result, NotifyError):
         raise result
 

@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
+from core.languages.catalogue import strings_for
 from notify.preferences.admin import TopicAdmin
 from notify.preferences.models import Topic
 from notify.signups.actions import unexpired
@@ -24,12 +25,15 @@ class TopicWithSignupsAdmin(TopicAdmin):
             asked = request.GET.get("growth", "")
             period = asked if asked in PERIODS else "month"
             pending = unexpired().filter(topic=topic, is_confirmed=False)
+            # The form is for the app's visitors, not for whoever copies it.
+            strings = strings_for([topic.app.locale], topic.app.strings)
+            form = {"url": topic.signup_url, "strings": strings}
             context |= {
                 "period": period,
                 "growth": growth_of(topic, period),
                 "member_count": topic.members.count(),
                 "pending_count": pending.values("digest").distinct().count(),
-                "signup_form": render_to_string("signups/form.html", {"url": topic.signup_url}),
+                "signup_form": render_to_string("signups/form.html", form),
             }
         response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
         return response

@@ -5,23 +5,21 @@ from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.utils import translation
 from django.utils.decorators import method_decorator
-from django.utils.translation import gettext as _
 from django.views import View
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
 from core.db.lookups import find
 from core.errors import Invalid, NotFound, NotifyError, RateLimitExceeded
+from core.languages.pages import browser_languages, page_strings, render_page
 from core.models import App
 from core.rendering.mail.palette import palette_of
-from core.schemas import parse
+from core.schemas import normalize_locale, parse
 from notify.branding.brands import brand_of
-from notify.preferences.hosted.views import language_for
 from notify.preferences.models import Topic
 from notify.signups import actions, puzzles
+from notify.signups.confirmation_mail import mail_language
 from notify.signups.limits import PuzzleSpent
 from notify.signups.models import Signup
 from notify.signups.schemas import SignupIn
@@ -43,7 +41,13 @@ def _show(
         "palette": palette_of(brand["color"]),
         "topic": topic.name or topic.code,
     }
-    return render(request, TEMPLATE, context | more, status=status)
+    return render_page(TEMPLATE, page_strings(request, app), context | more, status)
+
+
+def _mail_locale(request: HttpRequest, app: App) -> str | None:
+    with suppress(ValueError):  # A header's tag may be of a form that no locale has.
+        return normalize_locale(mail_language(app, browser_languages(request)))
+    return None
 
 
 # Forms on other sites post here, and no cookie gives a request any rights.
@@ -53,7 +57,7 @@ class PublicPage(View):
         try:
             return super().dispatch(request, *args, **kwargs)
         except NotFound:
-            return render(request, TEMPLATE, status=404)
+            return render_page(TEMPLATE, page_strings(request), status=404)
 
 
 class SignupPage(PublicPage):
@@ -61,9 +65,7 @@ class SignupPage(PublicPage):
         if "\0" in app + code:
             raise NotFound
         offered = Topic.objects.filter(signup=True).select_related("app")
-        topic = find(offered, app__code=app, code=code)
-        translation.activate(language_for(self.request, topic.app))
-        return topic
+        return find(offered, app__code=app, code=code)
 
     def form(self, topic: Topic, status: int = 200, **more: Any) -> HttpResponse:
         posted = self.request.POST
@@ -101,19 +103,20 @@ class SignupPage(PublicPage):
             "name": posted.get("name", "").strip(),
             "ip": request.META.get("REMOTE_ADDR", "").partition("%")[0] or None,
             "page": self.page(topic),
+            "locale": _mail_locale(request, topic.app),
         }
         try:
             given = parse(SignupIn, fields)
         except Invalid as error:
             if "name" in error.details:
-                return self.form(topic, 400, problem=_("Enter a shorter name, in plain text."))
-            return self.form(topic, 400, problem=_("Enter a valid email address."))
+                return self.form(topic, 400, problem="bad_name")
+            return self.form(topic, 400, problem="bad_email")
         if "puzzle" not in posted:  # A pasted form: this page does the work, and posts again.
             return self.form(topic, goes_on=True)
         if seed := puzzles.solved_seed(topic, posted["puzzle"], posted.get("answer", "")):
             with suppress(PuzzleSpent):
                 return self.submit(topic, given, seed)
-        return self.form(topic, 400, problem=_("This form has expired. Please send it again."))
+        return self.form(topic, 400, problem="form_expired")
 
     def submit(self, topic: Topic, given: SignupIn, seed: str) -> HttpResponse:
         try:
@@ -121,22 +124,19 @@ class SignupPage(PublicPage):
         except PuzzleSpent:
             raise
         except RateLimitExceeded as error:
-            response = self.form(
-                topic, 429, problem=_("Too many sign-ups. Please try again later.")
-            )
+            response = self.form(topic, 429, problem="too_many_signups")
             response["Retry-After"] = error.details["retry_after"]
             return response
         except NotifyError as error:
             logger.error(
                 "A sign-up to %s failed: %s", topic, error.message, extra={"app": topic.app.code}
             )
-            return self.form(topic, 503, problem=_("Signing up is not possible at the moment."))
+            return self.form(topic, 503, problem="signup_failed")
         return _show(self.request, topic.app, topic, "sent")
 
 
 class ConfirmPage(PublicPage):
     def show(self, signup: Signup, step: str) -> HttpResponse:
-        translation.activate(language_for(self.request, signup.app))
         return _show(self.request, signup.app, signup.topic, step, email=signup.email)
 
     def get(self, request: HttpRequest, token: str) -> HttpResponse:

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, IPvAnyAddress
 
-from core.schemas import Input, JsonObject, Label, Output, max_bytes
+from core.schemas import Input, JsonObject, Label, Locale, Output, max_bytes
 from core.validation.addresses import Email, WebUrl
 from notify.recipients.schemas import MAX_ATTRIBUTE_BYTES
 
@@ -16,6 +16,7 @@ class SignupIn(Input):
     ip: IPvAnyAddress | None = Field(
         None, description="The visitor's, for the consent and for the limit by network."
     )
+    locale: Locale | None = Field(None, description="Of the mail; by default the app's.")
     page: WebUrl | None = Field(None, description="Where your form is, for the consent.")
 
 

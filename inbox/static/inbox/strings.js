@@ -90,8 +90,9 @@ function usable(overrides) {
 export function stringsFor(language, overrides) {
   const own = usable(overrides);
   let { locale, writing } = parse(language);
-  // A page that brings a whole language of its own gets that language's plurals, dates and direction.
-  if (!loaded.has(writing) && !Object.keys(en).every((key) => key in own)) ({ locale, writing } = parse("en"));
+  // A page that brings most strings itself gets its language's plurals, dates and direction.
+  const isOwn = Object.keys(own).length * 2 > Object.keys(en).length;
+  if (!loaded.has(writing) && !isOwn) ({ locale, writing } = parse("en"));
   const texts = loaded.get(writing) ?? en;
   const strings = { locale, dir: RIGHT_TO_LEFT.test(writing) ? "rtl" : "ltr" };
   for (const key of Object.keys(en)) {

@@ -8,8 +8,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
+from core.languages.catalogue import Strings
 from core.vocabulary import OUTSIDE_CHANNELS, Channel
 from notify.preferences.choices import (
     ChannelChoice,
@@ -43,25 +42,26 @@ class TypeRow(NamedTuple):
     boxes: list[Box]  # A mandatory type has none.
 
 
-def name_of(kind: NotificationType) -> str:
-    built_in = {DEFAULT_TYPE: _("General"), BROADCAST_TYPE: _("News and broadcasts")}
-    return kind.name or built_in.get(kind.code, kind.code)
+def name_of(kind: NotificationType, strings: Strings) -> str:
+    key = {DEFAULT_TYPE: "type_general", BROADCAST_TYPE: "type_broadcast"}.get(kind.code)
+    return kind.name or (strings.say(key) if key else kind.code)
 
 
 class PreferencesForm:
-    def __init__(self, person: Person) -> None:
+    def __init__(self, person: Person, strings: Strings) -> None:
         self._person = person
+        self._strings = strings
 
     @cached_property
     def types(self) -> list[TypeRow]:
-        rows = []
+        rows, say, gets = [], self._strings.say, self._person.gets
         for kind in self._person.types():
             boxes = [
-                Box(f"type:{kind.code}", each.value, str(each.label), self._person.gets(kind, each))
+                Box(f"type:{kind.code}", each.value, say(f"channel_{each}"), gets(kind, each))
                 for each in self._channels_of(kind)
             ]
             if boxes:
-                rows.append(TypeRow(name_of(kind), [] if kind.mandatory else boxes))
+                rows.append(TypeRow(name_of(kind, self._strings), [] if kind.mandatory else boxes))
         return rows
 
     def _channels_of(self, kind: NotificationType) -> list[Channel]:
@@ -93,7 +93,7 @@ class PreferencesForm:
     def topics(self) -> list[Box]:
         boxes = [self._topic(topic) for topic in self._person.topics(with_private=True)]
         if has_stopped_broadcasts(self._person):
-            boxes.append(Box("broadcasts", "on", _("Other news and announcements"), False))
+            boxes.append(Box("broadcasts", "on", self._strings.say("other_broadcasts"), False))
         return boxes
 
     def _topic(self, topic: Topic) -> Box:
@@ -102,8 +102,8 @@ class PreferencesForm:
         is_ticked = topic.code in person.topics_joined and person.is_enabled(message)
         hint = ""
         if is_ticked and any(person.refusals(message._replace(type=BROADCAST_TYPE), Channel.EMAIL)):
-            name = name_of(person.kind(BROADCAST_TYPE))
-            hint = _("Its emails may also need “%(type)s” above.") % {"type": name}
+            name = name_of(person.kind(BROADCAST_TYPE), self._strings)
+            hint = self._strings.say("topic_needs_type", type=name)
         return Box("topic", topic.code, topic.name or topic.code, is_ticked, hint)
 
     @property

@@ -5,18 +5,14 @@ from typing import Any
 
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.utils import translation
 from django.utils.decorators import method_decorator
-from django.utils.translation import gettext as _
-from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views import View
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
 from core.errors import NotFound
-from core.locales import match_locale
-from core.models import App, Recipient
+from core.languages.catalogue import Strings
+from core.languages.pages import page_strings, render_page
 from core.rendering.mail.palette import palette_of
 from core.vocabulary import Channel
 from notify.branding.brands import brand_of
@@ -36,8 +32,6 @@ from notify.preferences.unsubscribe import (
 from outbox.receipts.unsubscribes import note_unsubscribe
 
 TEMPLATE = "preferences/page.html"
-# The page's languages, and Django's code for each. A bare language stands for all its scripts.
-LANGUAGES = {"en": "en", "zh": "zh-hans"}
 
 
 # The signed link is the credential, and a mailbox's one-click POST has no cookie to check.
@@ -47,23 +41,23 @@ class UnsubscribePage(View):
         try:
             return super().dispatch(request, *args, **kwargs)
         except NotFound:
-            return render(request, TEMPLATE, status=404)
+            return render_page(TEMPLATE, page_strings(request), status=404)
 
     def get(self, request: HttpRequest, token: str, done: str = "") -> HttpResponse:
         link = Link.read(token)
         person = link.person()
-        translation.activate(language_for(request, link.app, link.recipient))
-        form, suppressed = PreferencesForm(person), suppressed_emails(person)
+        strings = _strings(request, link)
+        form, suppressed = PreferencesForm(person, strings), suppressed_emails(person)
         brand = brand_of(link.app, link.tenant_row)
         stop, is_stopped_for_address = person.opt_outs.get(ALL), person.has_stopped_for_address(ALL)
         context = {
-            "tenant": _tenant_name(link),
+            "tenant": _tenant_name(link, strings),
             "brand": brand,
             "palette": palette_of(brand["color"]),
             "link": link,
             "done": done,
             "form": form,
-            "subject": _subject(link, person),
+            "subject": _subject(link, person, strings),
             "is_subscribed": _is_subscribed(link, person, suppressed),
             "is_stopped": stop is not None,
             "is_stopped_in_tenant_only": bool(stop and stop.tenant),
@@ -74,7 +68,7 @@ class UnsubscribePage(View):
             "stopped_emails": [to for to, why in suppressed.items() if why & OWN_SUPPRESSIONS],
             "blocked_emails": [to for to, why in suppressed.items() if why - OWN_SUPPRESSIONS],
         }
-        return render(request, TEMPLATE, context)
+        return render_page(TEMPLATE, strings, context)
 
     def post(self, request: HttpRequest, token: str) -> HttpResponse:
         """RFC 8058 forbids a redirect in answer to the one-click POST."""
@@ -92,7 +86,8 @@ class UnsubscribePage(View):
             elif action == "resume_email":
                 end_own_suppressions(person, page)
             elif action == "save":
-                PreferencesForm(person).save(set(request.POST.get("was", "").split()), posted)
+                form = PreferencesForm(person, _strings(request, link))
+                form.save(set(request.POST.get("was", "").split()), posted)
             else:
                 unsubscribe(link, page if action else ConsentSource.ONE_CLICK)
                 action = "unsubscribe"
@@ -110,28 +105,24 @@ def _resume(person: Person) -> None:
         decide(replace(person, tenant=tenant), {ALL: None}, {}, ConsentSource.PAGE)
 
 
-def _tenant_name(link: Link) -> str:
+def _strings(request: HttpRequest, link: Link) -> Strings:
+    return page_strings(request, link.app, link.recipient.locale if link.recipient else "")
+
+
+def _tenant_name(link: Link, strings: Strings) -> str:
     if not link.tenant:
         return ""
     row = link.tenant_row
-    return (row and (row.name or row.brand.get("name"))) or _("this workspace")
+    return (row and (row.name or row.brand.get("name"))) or strings.say("unnamed_tenant")
 
 
-def language_for(request: HttpRequest, app: App, recipient: Recipient | None = None) -> str:
-    """The browser's first choice that the page has, else the recipient's, else the app's."""
-    accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
-    own = recipient.locale if recipient else ""
-    wanted = (*(tag for tag, weight in accepted if weight), own, app.locale)
-    return LANGUAGES[next(filter(None, (match_locale(LANGUAGES, tag) for tag in wanted)), "en")]
-
-
-def _subject(link: Link, person: Person) -> str:
+def _subject(link: Link, person: Person, strings: Strings) -> str:
     """What the mail was about, as the person knows it."""
     if codes := link.own_topics(person):
         topics = Topic.objects.filter(app=link.app, code__in=codes).exclude(name="")
         names = dict(topics.values_list("code", "name"))
         return ", ".join(names.get(code, code) for code in codes)
-    return ", ".join(name_of(person.kind(code)) for code in link.types)
+    return ", ".join(name_of(person.kind(code), strings) for code in link.types)
 
 
 def _is_subscribed(link: Link, person: Person, suppressed: dict[str, set[str]]) -> bool:
