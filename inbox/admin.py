@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.utils import display_for_value
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
@@ -11,7 +12,7 @@ from core.admin.base import ReadOnlyAdmin, as_values
 from core.api.paths import row_id
 from core.models import Recipient
 from inbox.api.schemas import InboxMessageOut
-from inbox.models import InboxMessage
+from inbox.models import SEEN, InboxMessage
 from inbox.presenters import present
 
 EXTRAS = {
@@ -25,13 +26,24 @@ EXTRAS = {
 }
 
 
+class SeenFilter(admin.SimpleListFilter):
+    title = _("seen")
+    parameter_name = "seen"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("1", _("Yes")), ("0", _("No"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter({"1": SEEN, "0": ~SEEN}.get(self.value() or "", Q()))
+
+
 @admin.register(InboxMessage)
 class InboxMessageAdmin(ReadOnlyAdmin):
     app_path = "recipient__app"
     ordering = ["-id"]
     sortable_by = ()
     list_display = ["id", "recipient", "tenant", "title", "section", "sent_at", "read_at", "state"]
-    list_filter = ["folder", "muted", ("read_at", admin.EmptyFieldListFilter)]
+    list_filter = ["folder", "muted", SeenFilter, ("read_at", admin.EmptyFieldListFilter)]
     list_select_related = ["recipient", "notification"]
     search_fields = ["recipient__external_id"]
     search_help_text = _("A recipient's id, or a notification's.")
@@ -43,7 +55,9 @@ class InboxMessageAdmin(ReadOnlyAdmin):
         "state",
         "sent_at",
         "visible_at",
+        "seen",
         "read_at",
+        "deleted_at",
         "muted",
         "as_shown",
     ]
@@ -65,6 +79,10 @@ class InboxMessageAdmin(ReadOnlyAdmin):
     @admin.display(description=_("title"))
     def title(self, row: InboxMessage) -> str:
         return _shown(row).title
+
+    @admin.display(description=_("seen"))
+    def seen(self, row: InboxMessage) -> str:
+        return display_for_value(_shown(row).seen_at, self.get_empty_value_display())
 
     @admin.display(description=_("state"))
     def state(self, row: InboxMessage) -> str:

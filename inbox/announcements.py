@@ -19,12 +19,15 @@ MAX_LISTED_IDS = 1000
 
 
 class Change(StrEnum):
+    SEEN = "seen"
     READ = "read"
     UNREAD = "unread"
     ARCHIVED = "archived"
     UNARCHIVED = "unarchived"
     SNOOZED = "snoozed"
+    UNSNOOZED = "unsnoozed"
     DELETED = "deleted"
+    RESTORED = "restored"
     RECALLED = "recalled"
     EDITED = "edited"
     RELOAD = "reload"  # Too much changed to list it.

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Self
 
 from django.contrib.postgres.search import SearchVectorField
@@ -7,11 +7,13 @@ from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
-from core.models import Notification, Recipient, Snapshot
+from core.models import App, Notification, Recipient, Snapshot
 from core.models.fields import UNCHECKED
 
 # In place of null, so that "has not expired" is one range of an index.
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)
+# A message is dated when it is written, but found only once that commits, up to this much later.
+LONGEST_COMMIT = timedelta(seconds=30)
 
 
 class Folder(models.TextChoices):
@@ -22,6 +24,8 @@ class Folder(models.TextChoices):
 
 # What a badge counts.
 UNREAD = Q(read_at__isnull=True, muted=False)
+# Reading writes no `seen_at`, so that it can be undone exactly.
+SEEN = Q(seen_at__isnull=False) | Q(read_at__isnull=False)
 
 
 def is_seen_in(viewed_tenant: str, message_tenant: str) -> bool:
@@ -31,12 +35,19 @@ def is_seen_in(viewed_tenant: str, message_tenant: str) -> bool:
 class MessageQuerySet(models.QuerySet["InboxMessage"]):
     def current(self) -> Self:
         """Due, and neither expired nor withdrawn. `count_unread` in queries.sql says the same."""
+        return self._in_force().filter(visible_at__lte=Now())
+
+    def snoozed(self) -> Self:
+        """A scheduled message is hidden too, but has not been sent."""
+        return self._in_force().filter(visible_at__gt=Now(), sent_at__lte=Now())
+
+    def _in_force(self) -> Self:
         withdrawn = Notification.objects.filter(
             Q(recalled_at__isnull=False) | Q(cancelled_at__isnull=False),
             Q(recalled_at__isnull=False) | Q(cancelled_at__lt=OuterRef("sent_at")),
             pk=OuterRef("notification_id"),
         )
-        return self.filter(~Exists(withdrawn), visible_at__lte=Now(), expires_at__gt=Now())
+        return self.filter(~Exists(withdrawn), expires_at__gt=Now())
 
     def seen_in(self, tenant: str) -> Self:
         """The tenant's messages and those with none; for no tenant, all. As `is_seen_in`."""
@@ -59,6 +70,10 @@ class InboxMessage(models.Model):
     # The section, the tenant and the expiry are copies of the notification's, for the indexes.
     expires_at = models.DateTimeField(default=NEVER)
     read_at = models.DateTimeField(_("read"), null=True, blank=True)
+    seen_at = models.DateTimeField(_("seen"), null=True, blank=True)
+    deleted_at = models.DateTimeField(_("deleted"), null=True, blank=True)
+    # The folder that it was deleted from. Null when the deletion is final.
+    restores_to = models.CharField(choices=Folder, null=True, blank=True)  # noqa: DJ001
     section = models.CharField(_("section"), max_length=100, db_collation="C")
     tenant = models.CharField(
         _("tenant"), max_length=255, blank=True, db_default="", default="", db_collation="C"
@@ -111,6 +126,30 @@ class InboxMessage(models.Model):
         return f"#{self.pk}"
 
 
+class SeenMark(models.Model):
+    """A watermark: a person's unread messages in one tenant are seen, if they appeared before it.
+
+    `seen_at` is not in `message_unread`. With this, `count_unread` need not fetch the rows for it.
+    """
+
+    app = models.ForeignKey(App, related_name="+", **UNCHECKED)
+    recipient = models.ForeignKey(Recipient, related_name="+", **UNCHECKED)
+    tenant = models.CharField(max_length=255, blank=True, db_collation="C")
+    seen_before = models.DateTimeField()
+
+    class Meta:
+        db_table = "inbox_seen_mark"
+        constraints = [
+            models.UniqueConstraint(fields=["recipient", "tenant"], name="seen_mark_once")
+        ]
+        indexes = [
+            # For erasing a tenant.
+            models.Index(
+                fields=["app", "tenant"], condition=~Q(tenant=""), name="seen_mark_by_tenant"
+            )
+        ]
+
+
 class BroadcastTally(models.Model):
     """Copies and reads of a broadcast, which has too many rows to count on request.
 
@@ -123,6 +162,7 @@ class BroadcastTally(models.Model):
     slot = models.SmallIntegerField()
     copies = models.IntegerField()
     reads = models.IntegerField()
+    seen_unread = models.IntegerField(db_default=0)
 
     class Meta:
         db_table = "inbox_broadcast_tally"

@@ -4,6 +4,8 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
+from django.utils import timezone
+
 from core.content import ChannelContent, fields_for
 from core.models import Notification, Snapshot
 from core.rendering import RenderFailure, render
@@ -47,6 +49,8 @@ def _message(
         # It is counted, so it must be listed, and it must not take its page down.
         logger.warning("Notification %s cannot be rendered for an inbox.", notification.pk)
         content = ChannelContent()
+    seen_at = row.seen_at or row.read_at
+    is_snoozed = row.visible_at > max(row.sent_at, timezone.now())
     return InboxMessageOut(
         id=str(row.pk),
         notification_id=str(notification.pk),
@@ -66,10 +70,14 @@ def _message(
         group=notification.group,
         related=notification.related,
         metadata=notification.metadata,
+        seen=seen_at is not None,
+        seen_at=seen_at,
         read=row.read_at is not None,
         read_at=row.read_at,
         muted=row.muted,
         archived=row.folder == Folder.ARCHIVE,
+        snoozed_until=row.visible_at if is_snoozed else None,
+        deleted_at=row.deleted_at,
         sent_at=row.sent_at,
         expires_at=notification.expires_at,
     )

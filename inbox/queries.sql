@@ -28,19 +28,48 @@ SELECT snapshot_id, count(*), min(recipient_id), max(recipient_id)
  GROUP BY snapshot_id;
 
 -- name: add_to_tallies
-INSERT INTO inbox_broadcast_tally AS tally (notification_id, snapshot_id, slot, copies, reads)
-SELECT notification_id, snapshot_id, %(slot)s, copies, reads
+INSERT INTO inbox_broadcast_tally AS tally
+       (notification_id, snapshot_id, slot, copies, reads, seen_unread)
+SELECT notification_id, snapshot_id, %(slot)s, copies, reads, seen_unread
   FROM json_to_recordset(%(rows)s)
-       AS delta (notification_id bigint, snapshot_id bigint, copies int, reads int)
+       AS delta (notification_id bigint, snapshot_id bigint, copies int, reads int, seen_unread int)
  ORDER BY notification_id, snapshot_id
     ON CONFLICT (notification_id, snapshot_id, slot)
-    DO UPDATE SET copies = tally.copies + excluded.copies, reads = tally.reads + excluded.reads;
+    DO UPDATE SET copies = tally.copies + excluded.copies, reads = tally.reads + excluded.reads,
+                  seen_unread = tally.seen_unread + excluded.seen_unread;
+
+-- name: advance_seen_marks
+INSERT INTO inbox_seen_mark AS mark (app_id, recipient_id, tenant, seen_before)
+SELECT %(app_id)s, %(recipient_id)s, tenant, %(seen_before)s
+  FROM unnest(%(tenants)s::text[]) AS tenant
+ ORDER BY tenant
+    ON CONFLICT (recipient_id, tenant)
+    DO UPDATE SET seen_before = greatest(mark.seen_before, excluded.seen_before);
 
 -- name: count_unread
--- By recipient, tenant and section, with the next expiry. Reads message_unread and
--- notification_withdrawn. The conditions are those of MessageQuerySet.current and UNREAD.
-SELECT recipient_id, tenant, section, count(*), min(expires_at)
+-- By recipient, tenant and section, with the unseen among them and the next expiry. Reads
+-- message_unread and notification_withdrawn. The conditions are those of MessageQuerySet.current
+-- and UNREAD. A message that committed late can lie just before a mark and yet be unseen, so those
+-- few rows are fetched, by message_by_folder. OFFSET 0 fixes that plan.
+WITH mark AS MATERIALIZED (
+    SELECT recipient_id, tenant, seen_before FROM inbox_seen_mark
+     WHERE recipient_id = ANY(%(recipient_ids)s::bigint[])
+), late AS MATERIALIZED (
+    SELECT mark.recipient_id, message.notification_id
+      FROM mark,
+           LATERAL (SELECT notification_id FROM inbox_message
+                     WHERE recipient_id = mark.recipient_id AND folder = 'inbox'
+                       AND visible_at >= mark.seen_before - %(longest_commit)s
+                       AND visible_at < mark.seen_before
+                       AND tenant = mark.tenant AND seen_at IS NULL
+                    OFFSET 0) AS message
+)
+SELECT recipient_id, tenant, section, count(*),
+       count(*) FILTER (WHERE seen_before IS NULL OR visible_at >= seen_before
+                           OR (recipient_id, notification_id) IN (SELECT * FROM late)),
+       min(expires_at)
   FROM inbox_message AS message
+  LEFT JOIN mark USING (recipient_id, tenant)
  WHERE recipient_id = ANY(%(recipient_ids)s::bigint[])
    AND folder = 'inbox' AND read_at IS NULL AND NOT muted
    AND expires_at > statement_timestamp() AND visible_at <= statement_timestamp()

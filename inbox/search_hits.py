@@ -44,6 +44,9 @@ class Hits:
         templated = marked.filter(is_templated=True) if kinds.get(True) else marked.none()
         return int(kinds.get(False, 0)) + sum(1 for _ in self._confirmed(templated, MAX_BATCH))
 
+    def ids(self, candidates: Candidates) -> list[int]:
+        return [row.pk for row in self._confirmed(candidates, MAX_BATCH)]
+
     def _confirmed(self, candidates: Candidates, size: int) -> Iterator[InboxMessage]:
         """Newest first. The first batch is of `size`, since nearly every candidate is a hit."""
         marked = candidates.annotate(needs_rendering=_IS_TEMPLATED)

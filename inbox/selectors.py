@@ -10,12 +10,15 @@ from core.auth.keys import Caller
 from core.db.pagination import Page, paginate
 from core.db.sql import time_limit
 from core.errors import MessageNotFound, MessageRecalled
+from core.languages.sections import titles_of
 from core.locales import match_locale
 from core.models import App, Recipient
 from inbox import search
 from inbox.api.schemas import (
     InboxMessageOut,
+    MessageFilter,
     MessageQuery,
+    ReadAll,
     SectionQuery,
     Tab,
     Tabs,
@@ -46,9 +49,15 @@ def messages_of(caller: Caller, owner: Recipient) -> MessageQuerySet:
 
 
 def listed(
-    caller: Caller, owner: Recipient, query: SectionQuery, folder: Folder = Folder.INBOX
+    caller: Caller,
+    owner: Recipient,
+    query: SectionQuery,
+    folder: Folder = Folder.INBOX,
+    *,
+    snoozed: bool = False,
 ) -> MessageQuerySet:
-    rows = messages_of(caller, owner).current().filter(folder=folder)
+    rows = messages_of(caller, owner).filter(folder=folder)
+    rows = rows.snoozed() if snoozed else rows.current()
     if query.tenant is not None:
         rows = rows.filter(tenant=query.tenant)
     if query.section is None:
@@ -57,15 +66,35 @@ def listed(
     return rows.filter(section=query.section)
 
 
-def list_messages(caller: Caller, query: MessageQuery) -> Page[InboxMessageOut]:
-    owner = find_owner(caller.app, caller.recipient)
-    rows = listed(caller, owner, query, Folder.ARCHIVE if query.archived else Folder.INBOX)
+def _filtered(
+    caller: Caller, owner: Recipient, query: MessageFilter, *, snoozed: bool = False
+) -> MessageQuerySet:
+    """By all the filters but the search."""
+    folder = Folder.ARCHIVE if query.archived else Folder.INBOX
+    rows = listed(caller, owner, query, folder, snoozed=snoozed)
     if query.unread is not None:
         rows = rows.filter(UNREAD if query.unread else ~UNREAD)
     for field in ("type", "related_type", "related_id"):
         if value := getattr(query, field):
             rows = rows.filter(**{f"notification__{field}": value})
+    return rows
 
+
+def matching(caller: Caller, owner: Recipient, which: ReadAll) -> MessageQuerySet:
+    """What is not yet read on all the pages of the list with these filters."""
+    rows = _filtered(caller, owner, which).filter(read_at=None)
+    if which.before:
+        rows = rows.filter(visible_at__lt=which.before)
+    if not which.q.strip():
+        return rows
+    hits = Hits(which.q, search.TIME_LIMIT_SECONDS)
+    with time_limit(search.TIME_LIMIT_SECONDS):
+        return rows.filter(pk__in=hits.ids(search.narrow(rows, owner, which.q).defer("search")))
+
+
+def list_messages(caller: Caller, query: MessageQuery) -> Page[InboxMessageOut]:
+    owner = find_owner(caller.app, caller.recipient)
+    rows = _filtered(caller, owner, query, snoozed=query.snoozed)
     page = partial(paginate, query=query, present=present, keys=ORDER, owner=owner.pk)
     if not query.q.strip():
         return page(rows.defer("search"))
@@ -81,7 +110,7 @@ def get_message(caller: Caller, message_id: int) -> InboxMessageOut:
 
 
 def find_message(caller: Caller, owner: Recipient, message_id: int) -> InboxMessage:
-    """A snoozed message is found, though no list shows it."""
+    """A snoozed message is found, though only the list of those shows it."""
     rows = messages_of(caller, owner).filter(
         ~Q(folder=Folder.DELETED),
         Q(notification__cancelled_at=None) | Q(notification__cancelled_at__gte=F("sent_at")),
@@ -101,24 +130,24 @@ def count_unread(caller: Caller, query: SectionQuery) -> UnreadCount:
         caller.app.check_section(query.section)
     owner = find_owner(caller.app, caller.recipient)
     unread = _unread(caller, owner, query.tenant, query.section)
-    return UnreadCount(count=unread.count, tenants=unread.tenants)
+    return UnreadCount(count=unread.count, unseen=unread.unseen, tenants=unread.tenants)
 
 
 def list_tabs(caller: Caller, query: TabsQuery) -> Tabs:
     app = caller.app
     owner = find_owner(app, caller.recipient)
-    unread = _unread(caller, owner, query.tenant).sections
+    unread = _unread(caller, owner, query.tenant)
     wanted = [tag for tag in (query.locale, owner.locale, app.locale, "en") if tag]
     sections = [
         Tab(
             section=section["code"],
-            title=_title(section["titles"], wanted) or section["code"],
-            unread_count=unread[section["code"]],
+            title=_title(titles_of(section), wanted) or section["code"],
+            unread_count=unread.sections[section["code"]],
             source=section["source"],
         )
         for section in app.sections
     ]
-    return Tabs(sections=sections, unread_count=unread.total())
+    return Tabs(sections=sections, unread_count=unread.count, unseen_count=unread.unseen)
 
 
 def _unread(

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from core.db.sql import Queries
 from inbox.api.schemas import MAX_COUNTED_TENANTS
-from inbox.models import NEVER, is_seen_in
+from inbox.models import LONGEST_COMMIT, NEVER, is_seen_in
 
 queries = Queries(__file__)
 
@@ -19,12 +19,14 @@ class Group(NamedTuple):
     tenant: str
     section: str
     size: int
+    unseen: int
     next_expiry: datetime
 
 
 def unread_groups(recipient_ids: Collection[int]) -> defaultdict[int, list[Group]]:
     groups = defaultdict(list)
-    for recipient_id, *group in queries.rows("count_unread", recipient_ids=list(recipient_ids)):
+    asked = {"recipient_ids": list(recipient_ids), "longest_commit": LONGEST_COMMIT}
+    for recipient_id, *group in queries.rows("count_unread", **asked):
         groups[recipient_id].append(Group(*group))
     return groups
 
@@ -33,19 +35,21 @@ def unread_groups(recipient_ids: Collection[int]) -> defaultdict[int, list[Group
 class Unread:
     sections: Counter[str]
     tenants: dict[str, int]
+    unseen: int
     next_expiry: datetime = field(compare=False)
 
     @classmethod
     def seen_in(cls, tenant: str, groups: Iterable[Group]) -> Self:
-        sections, tenants, next_expiry = Counter[str](), Counter[str](), NEVER
+        sections, tenants, unseen, next_expiry = Counter[str](), Counter[str](), 0, NEVER
         for group in groups:
             if is_seen_in(tenant, group.tenant):
                 sections[group.section] += group.size
                 tenants[group.tenant] += group.size
+                unseen += group.unseen
                 next_expiry = min(next_expiry, group.next_expiry)
         del tenants[""]
         largest = sorted(tenants.items(), key=lambda item: (-item[1], item[0]))
-        return cls(sections, dict(largest[:MAX_COUNTED_TENANTS]), next_expiry)
+        return cls(sections, dict(largest[:MAX_COUNTED_TENANTS]), unseen, next_expiry)
 
     @property
     def count(self) -> int:

@@ -24,7 +24,7 @@ PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 SCOPES = {
     r"POST /(notifications(/batch)?|events|recipients/batch|recipients/{id}/token)": {"send"},
     r"PUT /(recipients/{id}|preferences)|(POST|DELETE) /addresses": {"send"},
-    r"DELETE /messages/{id}|POST /messages/{id}/snooze|GET /im/usersig": {"send"},
+    r"DELETE /messages/{id}|POST /messages/{id}/((un)?snooze|restore)|GET /im/usersig": {"send"},
     r"POST /(presence|channel-events|imports(/{id}/cancel)?)": {"send", "manage"},
     r"(POST|PUT|DELETE) /topics/{code}/(subscribers|signups)": {"send", "manage"},
     r"GET .*|\w+ /messages.*": {"read"},
@@ -78,6 +78,7 @@ def requests_for(ids):
         "PATCH /notifications/{id}": {"content": CONTENT},
         "GET /notifications/{id}/explain": {"recipient": NAME},
         "POST /messages/read": {"ids": [ids["/messages"]]},
+        "POST /messages/read-all/undo": {"undo_token": "1"},
         "POST /messages/{id}/snooze": {"until": "2999-01-01T00:00:00Z"},
         "GET /users/profiles:batch": {"user_ids": NAME},
         "PATCH /suppressions/{id}": {"reason": "manual"},

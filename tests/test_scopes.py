@@ -22,14 +22,18 @@ CREDENTIAL_FIELDS = (
 # For a key with one scope: the calls that may change something, that may show what the app has
 # stored, and that may give a credential.
 ALLOWED = {
-    "read": (r"POST /messages/(read|read-all|{id}/(un)?(read|archive))", r".*", r""),
+    "read": (
+        r"POST /messages/(read|read-all(/undo)?|seen-all|{id}/(un)?(read|archive))",
+        r".*",
+        r"",
+    ),
     "send": (
         r"POST /(notifications(/batch)?|events|channel-events|imports/{id}/cancel)"
         r"|POST /recipients/batch|PUT /(recipients/{id}|preferences)|\w+ /addresses"
         r"|\w+ /topics/{code}/(subscribers|signups)"
-        r"|DELETE /messages/{id}|POST /messages/{id}/snooze",
+        r"|DELETE /messages/{id}|POST /messages/{id}/((un)?snooze|restore)",
         # A token, which it can mint, shows these too.
-        r"PUT /preferences|POST /messages/{id}/snooze",
+        r"PUT /preferences|POST /messages/{id}/((un)?snooze|restore)",
         r"POST /recipients/{id}/token|GET /im/usersig",
     ),
 }

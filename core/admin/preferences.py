@@ -147,7 +147,10 @@ def _in_words(choice: Mapping[str, Any]) -> Iterator[str]:
     if hours := _part(choice, "quiet_hours"):
         times = {name: hours.get(name, "?") for name in ("start", "end")}
         words = gettext("Quiet from %(start)s to %(end)s") % times
-        yield f"{words} ({hours['timezone']})" if hours.get("timezone") else words
+        if times["start"] == times["end"]:
+            yield gettext("No quiet hours: the start and the end are equal")
+        else:
+            yield f"{words} ({hours['timezone']})" if hours.get("timezone") else words
     if (muted := choice.get("muted")) is not None:
         yield gettext("Muted") if muted else gettext("Not muted")
     if digest := _part(choice, "digest"):

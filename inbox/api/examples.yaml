@@ -19,10 +19,14 @@ GET /messages:
         group: null
         related: {type: order, id: "17"}
         metadata: {}
+        seen: false
+        seen_at: null
         read: false
         read_at: null
         muted: false
         archived: false
+        snoozed_until: null
+        deleted_at: null
         sent_at: "2030-01-31T09:00:00Z"
         expires_at: null
     next_page_token: null
@@ -32,12 +36,20 @@ GET /messages/tabs:
       - {section: system, title: System, unread_count: 1, source: notify}
       - {section: activity, title: Activity, unread_count: 0, source: notify}
     unread_count: 1
+    unseen_count: 1
 GET /messages/unread-count:
-  response: {count: 1, tenants: {acme: 1}}
+  response: {count: 1, unseen: 1, tenants: {acme: 1}}
 POST /messages/read:
   request: {ids: ["81", "82"]}
   response: {updated: 2}
 POST /messages/read-all:
-  request: {section: system}
+  request: {section: system, q: order, undoable: true}
+  response: {updated: 6, undo_token: "1896080400000000"}
+POST /messages/read-all/undo:
+  request: {undo_token: "1896080400000000"}
+  response: {updated: 6}
+POST /messages/seen-all:
+  request: {tenant: acme}
+  response: {updated: 1}
 POST /messages/{id}/snooze:
   request: {until: "2099-01-01T09:00:00Z"}

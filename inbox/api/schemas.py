@@ -24,13 +24,19 @@ class SectionQuery(TenantQuery):
     section: Label | None = None
 
 
-class MessageQuery(SectionQuery, PageQuery):
+class MessageFilter(SectionQuery):
     type: Label | None = None
     unread: bool | None = Field(None, description="A muted message does not count as unread.")
-    archived: bool = Field(False, description="Lists the archive in place of the inbox.")
+    archived: bool = Field(False, description="The archive in place of the inbox.")
     related_type: Label | None = None
     related_id: Label | None = None
     q: str = Field("", max_length=MAX_SEARCH_LENGTH, description="Words that must all occur.")
+
+
+class MessageQuery(MessageFilter, PageQuery):
+    snoozed: bool = Field(
+        False, description="Lists the snoozed messages, the last to return first."
+    )
 
 
 class TabsQuery(TenantQuery):
@@ -46,8 +52,21 @@ class MessageIds(Input):
     ids: list[ExternalId] = Field(max_length=MAX_IDS)
 
 
-class ReadAll(SectionQuery):
+class ReadAll(MessageFilter):
     before: Timestamp | None = None
+    undoable: bool = Field(False, description="Asks for an `undo_token`.")
+
+
+class UndoReadAll(Input):
+    undo_token: str = Field(pattern=r"^[0-9]{1,17}$", description="As read-all answered it.")
+
+
+class SeenAll(TenantQuery):
+    before: Timestamp | None = None
+
+
+class Deletion(Input):
+    undoable: bool = Field(False, description="Lets the message be restored, for an hour.")
 
 
 class Snooze(Input):
@@ -84,10 +103,14 @@ class InboxMessageOut(Output):
     group: BlankAsNull
     related: dict[str, str] | None
     metadata: dict[str, Any]
+    seen: bool = Field(description="It was marked seen, or it is read.")
+    seen_at: datetime | None
     read: bool
     read_at: datetime | None
     muted: bool = Field(description="It is in no unread count, though it may not be `read`.")
     archived: bool
+    snoozed_until: datetime | None = Field(description="Null unless it is snoozed now.")
+    deleted_at: datetime | None = Field(description="Only a person's export has deleted messages.")
     sent_at: datetime
     expires_at: datetime | None
 
@@ -102,10 +125,12 @@ class Tab(Output):
 class Tabs(Output):
     sections: list[Tab]
     unread_count: int
+    unseen_count: int
 
 
 class UnreadCount(Output):
     count: int
+    unseen: int = Field(description="The part of `count` that is not `seen`.")
     tenants: dict[str, int] = Field(
         default_factory=dict,
         exclude_if=lambda counts: not counts,
@@ -115,6 +140,11 @@ class UnreadCount(Output):
 
 class MessagesUpdated(Output):
     updated: int
+    undo_token: str | None = Field(
+        default=None,
+        exclude_if=lambda token: token is None,
+        description="From an `undoable` read-all that marked any. Otherwise left out.",
+    )
 
 
 class UserSig(Output):

@@ -6,6 +6,7 @@ from core.errors import BusinessError, Unavailable
 from core.vocabulary import Scope
 from inbox import actions, selectors, tencent_im
 from inbox.api.schemas import (
+    Deletion,
     InboxMessageOut,
     MessageIds,
     MessageQuery,
@@ -14,10 +15,12 @@ from inbox.api.schemas import (
     ProfilesQuery,
     ReadAll,
     SectionQuery,
+    SeenAll,
     Snooze,
     StreamQuery,
     Tabs,
     TabsQuery,
+    UndoReadAll,
     UnreadCount,
     UserSig,
 )
@@ -55,9 +58,22 @@ class MessagesRead(RecipientView):
 class MessagesReadAll(RecipientView):
     @operation(Scope.READ)
     def post(self, body: ReadAll) -> MessagesUpdated:
-        """Mark the inbox, or one section of it, read."""
-        count = actions.mark_all_read(self.caller, body)
-        return MessagesUpdated(updated=count)
+        """Mark read all that a list with the same filters shows."""
+        return actions.mark_all_read(self.caller, body)
+
+
+class MessagesUndoReadAll(RecipientView):
+    @operation(Scope.READ)
+    def post(self, body: UndoReadAll) -> MessagesUpdated:
+        """Mark unread the messages that one read-all marked read."""
+        return MessagesUpdated(updated=actions.undo_mark_all_read(self.caller, body.undo_token))
+
+
+class MessagesSeenAll(RecipientView):
+    @operation(Scope.READ)
+    def post(self, body: SeenAll) -> MessagesUpdated:
+        """Mark the unread messages seen, which clears the unseen count. They stay unread."""
+        return MessagesUpdated(updated=actions.mark_all_seen(self.caller, body))
 
 
 class MessageStream(RecipientView):
@@ -75,9 +91,16 @@ class MessageDetail(RecipientView):
         return selectors.get_message(self.caller, id)
 
     @operation(Scope.SEND)
-    def delete(self, id: int) -> None:
-        """Hide a message from this recipient for good."""
-        actions.delete(self.caller, id)
+    def delete(self, id: int, query: Deletion) -> None:
+        """Hide a message from this recipient: for good, unless it is `undoable`."""
+        actions.delete(self.caller, id, undoable=query.undoable)
+
+
+class MessageRestore(RecipientView):
+    @operation(Scope.SEND)
+    def post(self, id: int) -> InboxMessageOut:
+        """Bring back a message within an hour of its `undoable` deletion."""
+        return actions.restore(self.caller, id)
 
 
 class MessageRead(RecipientView):
@@ -113,6 +136,13 @@ class MessageSnooze(RecipientView):
     def post(self, id: int, body: Snooze) -> InboxMessageOut:
         """Hide a message until a time, when it returns on top, unread."""
         return actions.snooze(self.caller, id, body.until)
+
+
+class MessageUnsnooze(RecipientView):
+    @operation(Scope.SEND)
+    def post(self, id: int) -> InboxMessageOut:
+        """End a snooze now. The message returns on top."""
+        return actions.unsnooze(self.caller, id)
 
 
 class UserSigDetail(RecipientView):

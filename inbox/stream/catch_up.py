@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models.functions import Now
@@ -12,15 +12,14 @@ from core.db.sql import Queries, as_json
 from core.redis.presence import set_presence
 from inbox import models
 from inbox.api.schemas import InboxMessageOut
-from inbox.models import NEVER, InboxMessage
+from inbox.models import LONGEST_COMMIT, NEVER, InboxMessage
 from inbox.presenters import present
 from inbox.selectors import NOBODY
 from inbox.stream import events
 from inbox.unread import Unread, unread_groups
 
-# A message is dated when it is written, but seen only once that commits. Each poll therefore
-# starts this far before the last one ended.
-OVERLAP = timedelta(seconds=30)
+# Each poll starts this far before the last one ended.
+OVERLAP = LONGEST_COMMIT
 MESSAGES_PER_ROUND = 50
 
 queries = Queries(models.__file__)

@@ -24,7 +24,7 @@ def message(shown: InboxMessageOut, visible_at: datetime) -> bytes:
 
 
 def unread(counts: Unread, as_of: datetime) -> bytes:
-    data = {"count": counts.count, "sections": counts.sections}
+    data = {"count": counts.count, "unseen": counts.unseen, "sections": counts.sections}
     if counts.tenants:
         data["tenants"] = counts.tenants
     return _event(b"unread", orjson.dumps(data), as_of)

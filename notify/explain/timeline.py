@@ -134,8 +134,13 @@ def _shown(copy: InboxMessage) -> Iterator[Step]:
         Folder.DELETED: _("Put in the inbox; since deleted by the recipient."),
     }.get(Folder(copy.folder), muted if copy.muted else _("Put in the inbox."))
     yield Step(at=copy.sent_at, channel=Channel.IN_APP, event="shown", detail=detail)
-    if copy.read_at:
-        yield Step(at=copy.read_at, channel=Channel.IN_APP, event="read", detail=_("Read."))
+    for at, event, words in (
+        (copy.seen_at, "seen", _("Seen in the inbox.")),
+        (copy.read_at, "read", _("Read.")),
+        (copy.deleted_at, "deleted", _("Deleted from the inbox.")),
+    ):
+        if at:
+            yield Step(at=at, channel=Channel.IN_APP, event=event, detail=words)
 
 
 def _delivery(notification: Notification, entry: Entry) -> Iterator[Step]:

@@ -82,6 +82,9 @@ class Available(Output):
 
 class PreferencesOut(Output):
     quiet_hours: dict[str, str] | None
+    timezone: str = Field(
+        description="Where `quiet_hours` apply: their own zone, else the person's, else the app's."
+    )
     types: dict[str, dict[str, Any]]
     available: Available
     tenant: str | None = Field(description="Where these hold. Null: in the whole app.")
@@ -97,8 +100,11 @@ def read_preferences(app: App, external_id: str, tenant: str = "") -> Preference
     with_digest = types_with_choice(app)
     shown = reduce(timing.laid_over, person.settings, {"types": types})
     hours = shown.get("quiet_hours")
+    if hours and hours["start"] == hours["end"]:
+        hours = None
     return PreferencesOut(
-        quiet_hours=hours if hours and hours["start"] != hours["end"] else None,
+        quiet_hours=hours or None,
+        timezone=(hours or {}).get("timezone") or recipient.timezone or app.timezone,
         types=shown.get("types", {}),
         available=Available(
             types=[_available(person, kind, kind.code in with_digest) for kind in person.types()],

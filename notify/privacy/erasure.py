@@ -20,6 +20,7 @@ from core.db.batching import repeat
 from core.models import App, Erasure, Recipient
 from core.models.recipient import TEXT_FIELDS
 from core.redis.presence import set_presence
+from inbox.models import SeenMark
 from notify.imports.actions import drop_kept_files
 from notify.imports.models import Import
 from notify.preferences.consents import actions as consents
@@ -113,6 +114,7 @@ def _delete_own_rows(person: Recipient, marks: Marks) -> None:
     Omission.objects.filter(recipient=person).delete()
     HourlyCount.objects.filter(recipient=person).delete()
     Activity.objects.filter(recipient=person).delete()
+    SeenMark.objects.filter(recipient=person).delete()
 
 
 def _erase_some_messages(person: Recipient, wanted: Wanted) -> bool:

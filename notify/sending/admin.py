@@ -121,6 +121,7 @@ class NotificationAdmin(ReadOnlyAdmin):
         entries = reverse("admin:outbox_entry_changelist", query={"notification_id": pk})
         totals = [
             (copies, _("In inboxes"), counts["inbox"]),
+            (f"{copies}&seen=1", _("Seen there"), counts["seen"]),
             (f"{copies}&read_at__isempty=0", _("Read there"), counts["read"]),
             (f"{entries}&captured=true", Reason.CAPTURED.label, notification.captured),
             *((f"{entries}&status={s}&captured=false", s.label, counts[s]) for s in Status),

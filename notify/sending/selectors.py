@@ -45,6 +45,7 @@ NotificationStatus = Literal[
 
 class Counts(Output):
     inbox: int = 0
+    seen: int = 0
     read: int = 0
     pending: int = 0
     sent: int = 0

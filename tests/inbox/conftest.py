@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from inbox.models import InboxMessage
+from inbox.models import InboxMessage, SeenMark
 
 
 @pytest.fixture
@@ -25,7 +25,8 @@ def inbox(ada, as_recipient):
 @pytest.fixture
 def let_time_pass():
     def move(**duration):
-        times = ("sent_at", "visible_at", "expires_at")
+        times = ("sent_at", "visible_at", "expires_at", "deleted_at")
         InboxMessage.objects.update(**{name: F(name) - timedelta(**duration) for name in times})
+        SeenMark.objects.update(seen_before=F("seen_before") - timedelta(**duration))
 
     return move

@@ -14,7 +14,7 @@ from inbox.models import InboxMessage
 from inbox.signals import messages_read
 from inbox.stats import Counts, counts_of
 
-VERBS = ["read", "unread", "archive", "unarchive", "snooze"]
+VERBS = ["read", "unread", "archive", "unarchive", "snooze", "unsnooze", "restore"]
 
 
 def soon():
@@ -148,7 +148,7 @@ def test_the_same_id_in_two_apps_is_two_inboxes(
     assert [item["title"] for item in theirs.get("/messages", expect=200)["items"]] == ["Theirs"]
     assert theirs.get("/messages", q="ours", expect=200)["items"] == []
     assert theirs.post("/messages/read-all", expect=200) == {"updated": 1}
-    assert as_recipient("42").get("/messages/unread-count", expect=200) == {"count": 1}
+    assert as_recipient("42").get("/messages/unread-count", expect=200) == {"count": 1, "unseen": 1}
 
 
 def test_a_key_needs_the_read_scope(app, ada, api_for):
@@ -157,25 +157,39 @@ def test_a_key_needs_the_read_scope(app, ada, api_for):
     api_for(app, ["read"]).post("/messages/read-all", headers=header, expect=200)
 
 
-def test_the_badge_and_the_tally_agree_with_the_rows_whatever_is_done(
+def test_the_badges_and_the_tally_agree_with_the_rows_whatever_is_done(
     ada, inbox, make_message, let_time_pass
 ):
-    chance = random.Random(1)
+    chance, token = random.Random(1), "0"
     rows = [make_message(ada, is_broadcast=True)]
-    for _ in range(60):
-        match chance.choice([*VERBS, "DELETE", "post", "post", "read-all", "wait"]):
+    steps = [*VERBS, "DELETE", "undoable", "post", "read-all", "undo", "seen-all", "wait"]
+    for _ in range(150):
+        tenant, row = chance.choice(["", "acme"]), chance.choice(rows[-4:])
+        match chance.choice([*steps, "post", "seen-all", "wait"]):
             case "post":
                 expires_at = chance.choice([None, timezone.now() + timedelta(hours=3)])
-                rows.append(make_message(ada, is_broadcast=True, expires_at=expires_at))
+                rows.append(
+                    make_message(ada, is_broadcast=True, expires_at=expires_at, tenant=tenant)
+                )
             case "read-all":
-                inbox.post("/messages/read-all", expect=200)
+                marked = inbox.post("/messages/read-all", {"undoable": True}, expect=200)
+                token = marked.get("undo_token", token)
+            case "undo":
+                inbox.post("/messages/read-all/undo", {"undo_token": token}, expect=200)
+            case "seen-all":
+                inbox.post("/messages/seen-all", {"tenant": tenant or None}, expect=200)
             case "wait":
-                let_time_pass(hours=2)
+                let_time_pass(minutes=chance.choice([1, 70]))
+            case "undoable":
+                act(inbox, "DELETE", f"{row.pk}?undoable=true")
             case verb:
-                assert act(inbox, verb, chance.choice(rows).pk).status_code in (200, 204, 404)
-        assert inbox.badge() == len(inbox.titles(unread="true", page_size=200))
+                assert act(inbox, verb, row.pk).status_code in (200, 204, 400, 404)
+        unread = inbox.get("/messages", unread="true", page_size=200, expect=200)["items"]
+        counts = inbox.get("/messages/unread-count", expect=200)
+        assert counts["count"] == len(unread)
+        assert counts["unseen"] == sum(not each["seen"] for each in unread)
     assert counts_of(list(Notification.objects.all())) == {
-        row.notification_id: Counts(1, int(row.read_at is not None))
+        row.notification_id: Counts(1, bool(row.read_at), bool(row.read_at or row.seen_at))
         for row in InboxMessage.objects.all()
     }
 
@@ -187,13 +201,13 @@ def test_racing_reads_count_each_message_once(app, ada, make_message):
 
     def read_all(_):
         try:
-            return actions.mark_all_read(Caller(app, "test", recipient="ada"), ReadAll())
+            return actions.mark_all_read(Caller(app, "test", recipient="ada"), ReadAll()).updated
         finally:
             connection.close()
 
     with ThreadPoolExecutor(6) as pool:
         assert sum(pool.map(read_all, range(6))) == 10
-    assert set(counts_of(list(Notification.objects.all())).values()) == {Counts(1, 1)}
+    assert set(counts_of(list(Notification.objects.all())).values()) == {Counts(1, 1, 1)}
 
 
 @pytest.mark.parametrize("size", [1, 20])
@@ -205,4 +219,5 @@ def test_read_all_costs_the_same_for_any_number(
     # Fills the listeners' caches.
     actions.mark_many_read(Caller(app, "test", recipient="ada"), [str(make_message(ada).pk)])
     with django_assert_num_queries(4):
-        assert actions.mark_all_read(Caller(app, "test", recipient="ada"), ReadAll()) == size
+        marked = actions.mark_all_read(Caller(app, "test", recipient="ada"), ReadAll())
+    assert marked.updated == size

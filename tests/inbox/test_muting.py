@@ -72,7 +72,11 @@ def test_muting_in_one_tenant_leaves_the_others(ada, api, send, inbox):
     api.put("/preferences", MUTED, headers=headers, expect=200)
     send(tenant="acme")
     send(tenant="globex")
-    assert inbox.get("/messages/unread-count", expect=200) == {"count": 1, "tenants": {"globex": 1}}
+    assert inbox.get("/messages/unread-count", expect=200) == {
+        "count": 1,
+        "unseen": 1,
+        "tenants": {"globex": 1},
+    }
 
 
 @pytest.mark.parametrize("title", ["Sale", "Sale, {{ recipient.name }}"])

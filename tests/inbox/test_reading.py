@@ -51,6 +51,10 @@ def test_a_message_has_the_contracts_fields(ada, inbox, make_message):
         "metadata": {},
         "read": False,
         "read_at": None,
+        "seen": False,
+        "seen_at": None,
+        "snoozed_until": None,
+        "deleted_at": None,
         "muted": False,
         "tenant": None,
         "archived": False,
@@ -174,12 +178,13 @@ def test_tabs_count_each_section_and_speak_the_recipients_language(app, ada, inb
             {"section": "user", "title": "私信", "unread_count": 0, "source": "tencent_im_sdk"},
         ],
         "unread_count": 3,
+        "unseen_count": 3,
     }
     assert inbox.badge(section="activity") == 1
     ada.locale = "zh-Hans-CN"
     ada.save()
     assert inbox.get("/messages/tabs", expect=200)["sections"][0]["title"] == "系统"
-    assert inbox.get("/messages/tabs", locale="de", expect=200)["sections"][0]["title"] == "系统"
+    assert inbox.get("/messages/tabs", locale="fi", expect=200)["sections"][0]["title"] == "系统"
     assert inbox.get("/messages/tabs", locale="en_GB").json()["sections"][0]["title"] == "System"
 
 
@@ -209,7 +214,10 @@ def test_any_id_works_with_a_token_and_with_a_key(
 ):
     row = make_message(make_recipient(external_id))
     header = {"X-Recipient": quote(external_id, safe="")}
-    assert api.get("/messages/unread-count", headers=header, expect=200) == {"count": 1}
+    assert api.get("/messages/unread-count", headers=header, expect=200) == {
+        "count": 1,
+        "unseen": 1,
+    }
     assert as_recipient(external_id).post(f"/messages/{row.pk}/read", expect=200)["read"]
 
 
@@ -217,7 +225,10 @@ def test_a_number_in_a_token_is_the_same_person_as_its_text(app, api, make_recip
     make_message(make_recipient("42"))
     token = jwt.encode({"app": app.code, "sub": 42, "exp": timezone.now() + HOUR}, app.token_secret)
     header = {"Authorization": f"Bearer {token}"}
-    assert api.get("/messages/unread-count", headers=header, expect=200) == {"count": 1}
+    assert api.get("/messages/unread-count", headers=header, expect=200) == {
+        "count": 1,
+        "unseen": 1,
+    }
 
 
 @pytest.mark.parametrize("size", [1, 20])

@@ -102,11 +102,15 @@ def test_a_stream_starts_with_the_count_and_then_gives_only_new_messages(
     make_message(ada, "Old")
     stream = connect()
     assert stream.headers["content-type"].startswith("text/event-stream")
-    assert stream.next("unread") == {"count": 1, "sections": {"system": 1}}
+    assert stream.next("unread") == {"count": 1, "unseen": 1, "sections": {"system": 1}}
     for title in ("First", "Second\n\nevent: forged"):
         row = make_message(ada, title, section="activity")
         assert stream.next("message") == inbox.get(f"/messages/{row.pk}", expect=200)
-    assert stream.next("unread") == {"count": 2, "sections": {"system": 1, "activity": 1}}
+    assert stream.next("unread") == {
+        "count": 2,
+        "unseen": 2,
+        "sections": {"system": 1, "activity": 1},
+    }
     assert who_is_online(app.pk, ["ada", "bob"]) == {"ada"}
 
 
@@ -366,12 +370,17 @@ def test_streams_are_capped_per_recipient_and_per_process(connect, monkeypatch):
 def test_a_tenant_s_stream_hears_nothing_of_another_tenant(app, ada, inbox, make_message, connect):
     make_message(ada, tenant="globex")
     stream, whole = connect(tenant="acme"), connect()
-    assert stream.next("unread") == {"count": 0, "sections": {}}
+    assert stream.next("unread") == {"count": 0, "unseen": 0, "sections": {}}
     assert whole.next("unread")["tenants"] == {"globex": 1}
 
     theirs, ours = make_message(ada, tenant="globex"), make_message(ada, "Ours", tenant="acme")
     assert stream.next("message")["title"] == "Ours"
-    assert stream.next("unread") == {"count": 1, "sections": {"system": 1}, "tenants": {"acme": 1}}
+    assert stream.next("unread") == {
+        "count": 1,
+        "unseen": 1,
+        "sections": {"system": 1},
+        "tenants": {"acme": 1},
+    }
     announcements.edited(app.pk, [theirs.notification_id])
     announcements.edited(app.pk, [theirs.notification_id, ours.notification_id])
     assert stream.next("changed") == {"change": "edited", "ids": [str(ours.pk)]}
@@ -402,3 +411,27 @@ def test_a_muted_message_arrives_unannounced(api, ada, inbox, connect):
     assert stream.next("muted")["title"] == "like"
     assert stream.next("message")["title"] == "reply"
     assert stream.next("unread")["count"] == 1
+
+
+def test_seeing_restoring_and_waking_reach_another_device(ada, inbox, make_message, connect):
+    row = make_message(ada)
+    stream, path = connect(), f"/messages/{row.pk}"
+    assert stream.next("unread")["unseen"] == 1
+
+    def hears(change, count, unseen):
+        assert stream.next("changed") == {"change": change, "ids": [str(row.pk)]}
+        counts = stream.next("unread")
+        assert (counts["count"], counts["unseen"]) == (count, unseen)
+
+    inbox.post("/messages/seen-all", expect=200)
+    hears("seen", 1, 0)
+    inbox.delete(f"{path}?undoable=true", expect=204)
+    hears("deleted", 0, 0)
+    inbox.post(f"{path}/restore", expect=200)
+    hears("restored", 1, 0)
+    inbox.post(f"{path}/snooze", {"until": "2999-01-01T00:00:00Z"}, expect=200)
+    hears("snoozed", 0, 0)
+    inbox.post(f"{path}/unsnooze", expect=200)
+    assert stream.next("changed")["change"] == "unsnoozed"
+    assert stream.next("message")["snoozed_until"] is None
+    assert stream.next("unread")["unseen"] == 1

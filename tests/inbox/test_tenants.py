@@ -41,7 +41,11 @@ def names(response):
 def test_a_tenant_s_token_lists_and_counts_its_messages_and_those_with_none(rows, call, acme):
     assert names(call(acme, "/messages")) == ["Everywhere", "Acme"]
     assert call(acme, "/messages?include_total=true").json()["total"] == 2
-    assert call(acme, "/messages/unread-count").json() == {"count": 2, "tenants": {"acme": 1}}
+    assert call(acme, "/messages/unread-count").json() == {
+        "count": 2,
+        "unseen": 2,
+        "tenants": {"acme": 1},
+    }
     tabs = call(acme, "/messages/tabs").json()
     assert (tabs["unread_count"], tabs["sections"][0]["unread_count"]) == (2, 2)
 
@@ -81,20 +85,32 @@ def test_without_a_tenant_the_person_sees_all_and_may_filter(rows, inbox):
     assert [item["tenant"] for item in items] == [None, "globex", "acme"]
     assert inbox.get("/messages/unread-count", expect=200) == {
         "count": 3,
+        "unseen": 3,
         "tenants": {"acme": 1, "globex": 1},
     }
     assert inbox.titles(tenant="globex") == ["Globex news"]
     assert inbox.badge(tenant="globex") == 1
     assert inbox.get("/messages/tabs", tenant="globex", expect=200)["unread_count"] == 1
-    assert inbox.get("/messages/unread-count", section="activity", expect=200) == {"count": 0}
+    assert inbox.get("/messages/unread-count", section="activity", expect=200) == {
+        "count": 0,
+        "unseen": 0,
+    }
     assert inbox.post("/messages/read-all", {"tenant": "globex"}, expect=200) == {"updated": 1}
-    assert inbox.get("/messages/unread-count", expect=200) == {"count": 2, "tenants": {"acme": 1}}
+    assert inbox.get("/messages/unread-count", expect=200) == {
+        "count": 2,
+        "unseen": 2,
+        "tenants": {"acme": 1},
+    }
 
 
 def test_counts_name_the_tenants_with_the_most(ada, rows, make_message, inbox, monkeypatch):
     monkeypatch.setattr(unread, "MAX_COUNTED_TENANTS", 1)
     make_message(ada, tenant="globex")
-    assert inbox.get("/messages/unread-count", expect=200) == {"count": 4, "tenants": {"globex": 2}}
+    assert inbox.get("/messages/unread-count", expect=200) == {
+        "count": 4,
+        "unseen": 4,
+        "tenants": {"globex": 2},
+    }
 
 
 def test_no_header_or_filter_changes_a_token_s_tenant(rows, call, acme):
@@ -102,7 +118,7 @@ def test_no_header_or_filter_changes_a_token_s_tenant(rows, call, acme):
     assert call(acme, "/messages", X_Tenant="").status_code == 400
     assert names(call(acme, "/messages", X_Tenant="acme")) == ["Everywhere", "Acme"]
     assert names(call(acme, "/messages?tenant=globex")) == []
-    assert call(acme, "/messages/unread-count?tenant=globex").json() == {"count": 0}
+    assert call(acme, "/messages/unread-count?tenant=globex").json() == {"count": 0, "unseen": 0}
     assert call(acme, "/messages/tabs?tenant=globex").json()["unread_count"] == 0
     assert call(acme, "/messages/read-all", {"tenant": "globex"}).json() == {"updated": 0}
 

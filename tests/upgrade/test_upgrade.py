@@ -107,8 +107,10 @@ def test_a_recipient_token_searches_and_marks_old_messages(upgraded):
 
     ada.call("POST", f"/messages/{message['id']}/read")
 
-    assert message["title"] == "Unread 发票"
-    assert ada.call("GET", "/messages/unread-count")["count"] == unread - 1
+    assert (message["title"], message["seen"]) == ("Unread 发票", False)
+    assert ada.call("GET", "/messages/unread-count") == {"count": unread - 1, "unseen": unread - 1}
+    assert ada.call("POST", "/messages/seen-all") == {"updated": unread - 1}
+    assert ada.call("GET", "/messages/unread-count") == {"count": unread - 1, "unseen": 0}
 
 
 def test_a_repeated_request_is_still_recognised(upgraded):

@@ -39,10 +39,10 @@ def latest_messages(person: Recipient) -> list[Message]:
     entries = Entry.objects.filter(recipient=person).exclude(notification=None).defer("values")
     copies = InboxMessage.objects.filter(recipient=person).order_by("-sent_at")
     fates, times, holds = defaultdict(list), {}, Holds(person.app)
-    for pk, sent_at, read_at in copies.values_list("notification", "sent_at", "read_at")[
-        :MAX_MESSAGES
-    ]:
-        words, tone = (_("Read"), "delivered") if read_at else (_("Unread"), "sent")
+    shown = copies.values_list("notification", "sent_at", "seen_at", "read_at")[:MAX_MESSAGES]
+    for pk, sent_at, seen_at, read_at in shown:
+        unread = _("Seen, but unread") if seen_at else _("Unread")
+        words, tone = (_("Read"), "delivered") if read_at else (unread, "sent")
         fates[pk].append(Fate(Channel.IN_APP.label, words, tone))
         times[pk] = sent_at
     for entry in entries.order_by("-created_at")[:MAX_ENTRIES]:

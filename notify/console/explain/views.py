@@ -30,7 +30,7 @@ MAX_TERM_LENGTH = 2048
 # The colour of each step, named by the status that has it.
 TONES = {
     **dict.fromkeys(("shown", "sent"), "sent"),
-    **dict.fromkeys(("delivered", "read", "opened", "clicked"), "delivered"),
+    **dict.fromkeys(("delivered", "seen", "read", "opened", "clicked"), "delivered"),
     **dict.fromkeys(("deferred", "pending", "paused"), "pending"),
     **dict.fromkeys(("failed", "sent_unconfirmed", "suppressed", "skipped"), "failed"),
     "captured": "captured",

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce, Now
 from channels.models import CapturedMessage
 from core.models import AuditRecord, Notification, Tenant
 from inbox import announcements
-from inbox.models import InboxMessage
+from inbox.models import InboxMessage, SeenMark
 from notify.broadcasts.models import Broadcast, RecipientOutcome, Status
 from notify.privacy.notifications import delete_notifications
 from notify.segments.models import Activity
@@ -77,8 +77,11 @@ def delete_some(tenant: Tenant, before: str) -> str | None:
 
 
 def delete_some_activity(tenant: Tenant, position: str) -> str | None:
-    rows = Activity.objects.filter(app=tenant.app_id, tenant=tenant.external_id)
-    return "" if delete_batch(rows) else None
+    own = Q(app=tenant.app_id, tenant=tenant.external_id)
+    deleted = delete_batch(Activity.objects.filter(own)) + delete_batch(
+        SeenMark.objects.filter(own)
+    )
+    return "" if deleted else None
 
 
 def delete_unleased(entries: QuerySet[Entry]) -> int:

@@ -11,6 +11,7 @@ from core.schemas import Label
 from core.vocabulary import Channel, Scope
 from inbox import actions, selectors
 from inbox.api.schemas import (
+    Deletion,
     InboxMessageOut,
     MessageQuery,
     MessagesUpdated,
@@ -49,13 +50,17 @@ def mark_inbox_message_read(call: Call, recipient: str, message_id: int) -> Inbo
 
 @rpc(Scope.READ)
 def mark_inbox_section_read(call: Call, recipient: str, body: ReadSection) -> MessagesUpdated:
-    count = actions.mark_all_read(call.as_recipient(recipient), body)
-    return MessagesUpdated(updated=count)
+    return actions.mark_all_read(call.as_recipient(recipient), body)
 
 
 @rpc(Scope.SEND)
-def delete_inbox_message(call: Call, recipient: str, message_id: int) -> None:
-    actions.delete(call.as_recipient(recipient), message_id)
+def delete_inbox_message(call: Call, recipient: str, message_id: int, body: Deletion) -> None:
+    actions.delete(call.as_recipient(recipient), message_id, undoable=body.undoable)
+
+
+@rpc(Scope.SEND)
+def restore_inbox_message(call: Call, recipient: str, message_id: int) -> InboxMessageOut:
+    return actions.restore(call.as_recipient(recipient), message_id)
 
 
 @rpc(Scope.SEND)

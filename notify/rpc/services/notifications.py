@@ -21,6 +21,8 @@ from inbox.api.schemas import (
     MessagesUpdated,
     ReadAll,
     SectionQuery,
+    SeenAll,
+    UndoReadAll,
     UnreadCount,
 )
 from inbox.models import InboxMessage
@@ -82,8 +84,18 @@ def batch_mark_as_read(call: Call, recipient: str, body: SomeMessages) -> Messag
 
 @rpc(Scope.READ)
 def mark_all_as_read(call: Call, recipient: str, body: ReadAll) -> MessagesUpdated:
-    count = actions.mark_all_read(call.as_recipient(recipient), body)
+    return actions.mark_all_read(call.as_recipient(recipient), body)
+
+
+@rpc(Scope.READ)
+def undo_mark_all_as_read(call: Call, recipient: str, body: UndoReadAll) -> MessagesUpdated:
+    count = actions.undo_mark_all_read(call.as_recipient(recipient), body.undo_token)
     return MessagesUpdated(updated=count)
+
+
+@rpc(Scope.READ)
+def mark_all_as_seen(call: Call, recipient: str, body: SeenAll) -> MessagesUpdated:
+    return MessagesUpdated(updated=actions.mark_all_seen(call.as_recipient(recipient), body))
 
 
 @rpc(Scope.READ)

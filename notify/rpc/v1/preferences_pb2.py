@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from notify.rpc.v1 import common_pb2 as notify_dot_rpc_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fnotify/rpc/v1/preferences.proto\x12\rnotify.rpc.v1\x1a\x1anotify/rpc/v1/common.proto\":\n\nQuietHours\x12\r\n\x05start\x18\x01 \x01(\t\x12\x0b\n\x03\x65nd\x18\x02 \x01(\t\x12\x10\n\x08timezone\x18\x03 \x01(\t\"U\n\x10\x44igestPreference\x12\x11\n\tfrequency\x18\x01 \x01(\t\x12\n\n\x02\x61t\x18\x02 \x01(\t\x12\x10\n\x08weekdays\x18\x03 \x03(\t\x12\x10\n\x08timezone\x18\x04 \x01(\t\"\x9f\x02\n\x0eTypePreference\x12\x14\n\x07\x65nabled\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12+\n\x08\x63hannels\x18\x02 \x01(\x0b\x32\x19.notify.rpc.v1.StringList\x12\x1c\n\x0f\x66requency_limit\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12.\n\x0bquiet_hours\x18\x04 \x01(\x0b\x32\x19.notify.rpc.v1.QuietHours\x12\r\n\x05\x63lear\x18\x05 \x03(\t\x12\x12\n\x05muted\x18\x06 \x01(\x08H\x02\x88\x01\x01\x12/\n\x06\x64igest\x18\x07 \x01(\x0b\x32\x1f.notify.rpc.v1.DigestPreferenceB\n\n\x08_enabledB\x12\n\x10_frequency_limitB\x08\n\x06_muted\"\xd2\x05\n\x0bPreferences\x12.\n\x0bquiet_hours\x18\x01 \x01(\x0b\x32\x19.notify.rpc.v1.QuietHours\x12\x34\n\x05types\x18\x02 \x03(\x0b\x32%.notify.rpc.v1.Preferences.TypesEntry\x12\x37\n\tavailable\x18\x03 \x01(\x0b\x32$.notify.rpc.v1.Preferences.Available\x12\x0e\n\x06tenant\x18\x04 \x01(\t\x1a\xee\x01\n\rAvailableType\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08\x63hannels\x18\x03 \x03(\t\x12\x19\n\x11optional_channels\x18\x04 \x03(\t\x12\x11\n\tmandatory\x18\x05 \x01(\x08\x12\x0f\n\x07\x65nabled\x18\x06 \x01(\x08\x12\x19\n\x11selected_channels\x18\x07 \x03(\t\x12\r\n\x05muted\x18\x08 \x01(\x08\x12\x15\n\roffers_digest\x18\t \x01(\x08\x12/\n\x06\x64igest\x18\n \x01(\x0b\x32\x1f.notify.rpc.v1.DigestPreference\x1a@\n\x0e\x41vailableTopic\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x12\n\nsubscribed\x18\x03 \x01(\x08\x1a\x93\x01\n\tAvailable\x12\x37\n\x05types\x18\x01 \x03(\x0b\x32(.notify.rpc.v1.Preferences.AvailableType\x12\x39\n\x06topics\x18\x02 \x03(\x0b\x32).notify.rpc.v1.Preferences.AvailableTopic\x12\x12\n\nbroadcasts\x18\x03 \x01(\x08\x1aK\n\nTypesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.notify.rpc.v1.TypePreference:\x02\x38\x01\"*\n\x15GetPreferencesRequest\x12\x11\n\trecipient\x18\x01 \x01(\t\"\xb3\x04\n\x18UpdatePreferencesRequest\x12\x11\n\trecipient\x18\x01 \x01(\t\x12.\n\x0bquiet_hours\x18\x02 \x01(\x0b\x32\x19.notify.rpc.v1.QuietHours\x12\x41\n\x05types\x18\x03 \x03(\x0b\x32\x32.notify.rpc.v1.UpdatePreferencesRequest.TypesEntry\x12\x43\n\x06topics\x18\x04 \x03(\x0b\x32\x33.notify.rpc.v1.UpdatePreferencesRequest.TopicsEntry\x12\r\n\x05\x63lear\x18\x05 \x03(\t\x12G\n\x08\x63hannels\x18\x06 \x03(\x0b\x32\x35.notify.rpc.v1.UpdatePreferencesRequest.ChannelChoice\x12\x17\n\nbroadcasts\x18\x07 \x01(\x08H\x00\x88\x01\x01\x1aP\n\rChannelChoice\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x02 \x01(\t\x12\x14\n\x07\x65nabled\x18\x03 \x01(\x08H\x00\x88\x01\x01\x42\n\n\x08_enabled\x1aK\n\nTypesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.notify.rpc.v1.TypePreference:\x02\x38\x01\x1a-\n\x0bTopicsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\x42\r\n\x0b_broadcasts2\xcd\x01\n\x1dNotificationPreferenceService\x12R\n\x0eGetPreferences\x12$.notify.rpc.v1.GetPreferencesRequest\x1a\x1a.notify.rpc.v1.Preferences\x12X\n\x11UpdatePreferences\x12\'.notify.rpc.v1.UpdatePreferencesRequest\x1a\x1a.notify.rpc.v1.Preferencesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fnotify/rpc/v1/preferences.proto\x12\rnotify.rpc.v1\x1a\x1anotify/rpc/v1/common.proto\":\n\nQuietHours\x12\r\n\x05start\x18\x01 \x01(\t\x12\x0b\n\x03\x65nd\x18\x02 \x01(\t\x12\x10\n\x08timezone\x18\x03 \x01(\t\"U\n\x10\x44igestPreference\x12\x11\n\tfrequency\x18\x01 \x01(\t\x12\n\n\x02\x61t\x18\x02 \x01(\t\x12\x10\n\x08weekdays\x18\x03 \x03(\t\x12\x10\n\x08timezone\x18\x04 \x01(\t\"\x9f\x02\n\x0eTypePreference\x12\x14\n\x07\x65nabled\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12+\n\x08\x63hannels\x18\x02 \x01(\x0b\x32\x19.notify.rpc.v1.StringList\x12\x1c\n\x0f\x66requency_limit\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12.\n\x0bquiet_hours\x18\x04 \x01(\x0b\x32\x19.notify.rpc.v1.QuietHours\x12\r\n\x05\x63lear\x18\x05 \x03(\t\x12\x12\n\x05muted\x18\x06 \x01(\x08H\x02\x88\x01\x01\x12/\n\x06\x64igest\x18\x07 \x01(\x0b\x32\x1f.notify.rpc.v1.DigestPreferenceB\n\n\x08_enabledB\x12\n\x10_frequency_limitB\x08\n\x06_muted\"\xe4\x05\n\x0bPreferences\x12.\n\x0bquiet_hours\x18\x01 \x01(\x0b\x32\x19.notify.rpc.v1.QuietHours\x12\x34\n\x05types\x18\x02 \x03(\x0b\x32%.notify.rpc.v1.Preferences.TypesEntry\x12\x37\n\tavailable\x18\x03 \x01(\x0b\x32$.notify.rpc.v1.Preferences.Available\x12\x0e\n\x06tenant\x18\x04 \x01(\t\x12\x10\n\x08timezone\x18\x05 \x01(\t\x1a\xee\x01\n\rAvailableType\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08\x63hannels\x18\x03 \x03(\t\x12\x19\n\x11optional_channels\x18\x04 \x03(\t\x12\x11\n\tmandatory\x18\x05 \x01(\x08\x12\x0f\n\x07\x65nabled\x18\x06 \x01(\x08\x12\x19\n\x11selected_channels\x18\x07 \x03(\t\x12\r\n\x05muted\x18\x08 \x01(\x08\x12\x15\n\roffers_digest\x18\t \x01(\x08\x12/\n\x06\x64igest\x18\n \x01(\x0b\x32\x1f.notify.rpc.v1.DigestPreference\x1a@\n\x0e\x41vailableTopic\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x12\n\nsubscribed\x18\x03 \x01(\x08\x1a\x93\x01\n\tAvailable\x12\x37\n\x05types\x18\x01 \x03(\x0b\x32(.notify.rpc.v1.Preferences.AvailableType\x12\x39\n\x06topics\x18\x02 \x03(\x0b\x32).notify.rpc.v1.Preferences.AvailableTopic\x12\x12\n\nbroadcasts\x18\x03 \x01(\x08\x1aK\n\nTypesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.notify.rpc.v1.TypePreference:\x02\x38\x01\"*\n\x15GetPreferencesRequest\x12\x11\n\trecipient\x18\x01 \x01(\t\"\xb3\x04\n\x18UpdatePreferencesRequest\x12\x11\n\trecipient\x18\x01 \x01(\t\x12.\n\x0bquiet_hours\x18\x02 \x01(\x0b\x32\x19.notify.rpc.v1.QuietHours\x12\x41\n\x05types\x18\x03 \x03(\x0b\x32\x32.notify.rpc.v1.UpdatePreferencesRequest.TypesEntry\x12\x43\n\x06topics\x18\x04 \x03(\x0b\x32\x33.notify.rpc.v1.UpdatePreferencesRequest.TopicsEntry\x12\r\n\x05\x63lear\x18\x05 \x03(\t\x12G\n\x08\x63hannels\x18\x06 \x03(\x0b\x32\x35.notify.rpc.v1.UpdatePreferencesRequest.ChannelChoice\x12\x17\n\nbroadcasts\x18\x07 \x01(\x08H\x00\x88\x01\x01\x1aP\n\rChannelChoice\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x02 \x01(\t\x12\x14\n\x07\x65nabled\x18\x03 \x01(\x08H\x00\x88\x01\x01\x42\n\n\x08_enabled\x1aK\n\nTypesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.notify.rpc.v1.TypePreference:\x02\x38\x01\x1a-\n\x0bTopicsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\x42\r\n\x0b_broadcasts2\xcd\x01\n\x1dNotificationPreferenceService\x12R\n\x0eGetPreferences\x12$.notify.rpc.v1.GetPreferencesRequest\x1a\x1a.notify.rpc.v1.Preferences\x12X\n\x11UpdatePreferences\x12\'.notify.rpc.v1.UpdatePreferencesRequest\x1a\x1a.notify.rpc.v1.Preferencesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,25 +45,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TYPEPREFERENCE']._serialized_start=226
   _globals['_TYPEPREFERENCE']._serialized_end=513
   _globals['_PREFERENCES']._serialized_start=516
-  _globals['_PREFERENCES']._serialized_end=1238
-  _globals['_PREFERENCES_AVAILABLETYPE']._serialized_start=707
-  _globals['_PREFERENCES_AVAILABLETYPE']._serialized_end=945
-  _globals['_PREFERENCES_AVAILABLETOPIC']._serialized_start=947
-  _globals['_PREFERENCES_AVAILABLETOPIC']._serialized_end=1011
-  _globals['_PREFERENCES_AVAILABLE']._serialized_start=1014
-  _globals['_PREFERENCES_AVAILABLE']._serialized_end=1161
-  _globals['_PREFERENCES_TYPESENTRY']._serialized_start=1163
-  _globals['_PREFERENCES_TYPESENTRY']._serialized_end=1238
-  _globals['_GETPREFERENCESREQUEST']._serialized_start=1240
-  _globals['_GETPREFERENCESREQUEST']._serialized_end=1282
-  _globals['_UPDATEPREFERENCESREQUEST']._serialized_start=1285
-  _globals['_UPDATEPREFERENCESREQUEST']._serialized_end=1848
-  _globals['_UPDATEPREFERENCESREQUEST_CHANNELCHOICE']._serialized_start=1629
-  _globals['_UPDATEPREFERENCESREQUEST_CHANNELCHOICE']._serialized_end=1709
-  _globals['_UPDATEPREFERENCESREQUEST_TYPESENTRY']._serialized_start=1163
-  _globals['_UPDATEPREFERENCESREQUEST_TYPESENTRY']._serialized_end=1238
-  _globals['_UPDATEPREFERENCESREQUEST_TOPICSENTRY']._serialized_start=1788
-  _globals['_UPDATEPREFERENCESREQUEST_TOPICSENTRY']._serialized_end=1833
-  _globals['_NOTIFICATIONPREFERENCESERVICE']._serialized_start=1851
-  _globals['_NOTIFICATIONPREFERENCESERVICE']._serialized_end=2056
+  _globals['_PREFERENCES']._serialized_end=1256
+  _globals['_PREFERENCES_AVAILABLETYPE']._serialized_start=725
+  _globals['_PREFERENCES_AVAILABLETYPE']._serialized_end=963
+  _globals['_PREFERENCES_AVAILABLETOPIC']._serialized_start=965
+  _globals['_PREFERENCES_AVAILABLETOPIC']._serialized_end=1029
+  _globals['_PREFERENCES_AVAILABLE']._serialized_start=1032
+  _globals['_PREFERENCES_AVAILABLE']._serialized_end=1179
+  _globals['_PREFERENCES_TYPESENTRY']._serialized_start=1181
+  _globals['_PREFERENCES_TYPESENTRY']._serialized_end=1256
+  _globals['_GETPREFERENCESREQUEST']._serialized_start=1258
+  _globals['_GETPREFERENCESREQUEST']._serialized_end=1300
+  _globals['_UPDATEPREFERENCESREQUEST']._serialized_start=1303
+  _globals['_UPDATEPREFERENCESREQUEST']._serialized_end=1866
+  _globals['_UPDATEPREFERENCESREQUEST_CHANNELCHOICE']._serialized_start=1647
+  _globals['_UPDATEPREFERENCESREQUEST_CHANNELCHOICE']._serialized_end=1727
+  _globals['_UPDATEPREFERENCESREQUEST_TYPESENTRY']._serialized_start=1181
+  _globals['_UPDATEPREFERENCESREQUEST_TYPESENTRY']._serialized_end=1256
+  _globals['_UPDATEPREFERENCESREQUEST_TOPICSENTRY']._serialized_start=1806
+  _globals['_UPDATEPREFERENCESREQUEST_TOPICSENTRY']._serialized_end=1851
+  _globals['_NOTIFICATIONPREFERENCESERVICE']._serialized_start=1869
+  _globals['_NOTIFICATIONPREFERENCESERVICE']._serialized_end=2074
 # @@protoc_insertion_point(module_scope)

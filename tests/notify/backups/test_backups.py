@@ -102,7 +102,10 @@ def test_a_new_home_has_everything_and_sends_what_waited_once_resumed(
     restored = Api(stack.up().url, api.credential)
     assert requests.get(stack.url + urlsplit(image_url).path, timeout=60).content == picture
     token = {"Authorization": f"Bearer {as_recipient('ada').credential}"}
-    assert restored.call("GET", "/messages/unread-count", headers=token) == {"count": 2}
+    assert restored.call("GET", "/messages/unread-count", headers=token) == {
+        "count": 2,
+        "unseen": 2,
+    }
     again = restored.call("POST", "/notifications", {"to": "ada", "content": {"title": "New"}})
     assert int(again["id"]) > int(sent["id"])
     assert restored.call("GET", "/outbox/stats")["pending"] == 2

@@ -114,7 +114,7 @@ def test_cancel_stops_what_has_not_gone_and_leaves_the_inbox(
     deliver()
     assert (job["status"], job["counts"]["cancelled"], mail()) == ("cancelled", 2, once_each(0, 1))
     assert job["progress"] == pytest.approx(2 / 6, abs=0.001)
-    assert as_recipient("u3").get("/messages/unread-count", expect=200) == {"count": 1}
+    assert as_recipient("u3").get("/messages/unread-count", expect=200) == {"count": 1, "unseen": 1}
     for command in ("resume", "cancel", "retry-failed"):
         do(job, command, 409)
 

@@ -8,6 +8,7 @@ from django.db.models.functions import Now
 
 from channels.models import Suppression
 from core.models import Address, FormerAddress, Recipient
+from inbox.models import SeenMark
 from notify.broadcasts.models import Broadcast
 from notify.preferences.consents.actions import Decision, record
 from notify.preferences.consents.verdict import Key
@@ -173,3 +174,19 @@ def test_two_erasures_at_once_leave_nothing(app, send, mailbox, make_workflow, i
             pass
 
     assert in_backup("twosome") == {}
+
+
+def test_what_she_saw_and_deleted_is_exported_and_then_erased(
+    api, ada, as_recipient, make_message, exported, finish
+):
+    row, own = make_message(ada), as_recipient("ada")
+    own.post("/messages/seen-all", expect=200)
+    own.delete(f"/messages/{row.pk}", expect=204)
+
+    (message,) = exported("ada")["messages"]
+    assert message["sent_at"] < message["seen_at"] < message["deleted_at"]
+    assert SeenMark.objects.exists()
+
+    api.delete("/recipients/ada", expect=204)
+    finish()
+    assert not SeenMark.objects.exists()

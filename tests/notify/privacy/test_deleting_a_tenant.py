@@ -56,6 +56,7 @@ def fill(
         send(workflow="flow", data={"n": name}, cancel_key=name, **own)
         advance()
         deliver()
+        assert api.post("/messages/seen-all", headers=inside, expect=200)["updated"]
         send(**words, send_at="2999-01-01T00:00:00Z")
         start_broadcast(name=name, send_at="2999-01-01T00:00:00Z", **words)
 

@@ -106,7 +106,10 @@ def test_an_inbox_is_kept_until_the_app_says_otherwise(keep, send, ada, as_recip
 
     keep(inbox_days=365)
     prune()
-    assert as_recipient("ada").get("/messages/unread-count", expect=200) == {"count": 0}
+    assert as_recipient("ada").get("/messages/unread-count", expect=200) == {
+        "count": 0,
+        "unseen": 0,
+    }
     assert not Notification.objects.exists()
 
 

@@ -41,6 +41,8 @@ CASES = {
         ADA | {"notification_ids": ["$notification"], "message_ids": ["$message"]},
     ),
     "MarkAllAsRead": Case("POST /messages/read-all", ADA),
+    "UndoMarkAllAsRead": Case("POST /messages/read-all/undo", ADA | {"undo_token": "1"}),
+    "MarkAllAsSeen": Case("POST /messages/seen-all", ADA),
     "SearchNotifications": Case("GET /messages", ADA | {"q": SECRET}),
     "RecallNotification": Case(
         "POST /notifications/1/recall", {"notification_id": "$notification"}, "NOT_FOUND"
@@ -70,6 +72,9 @@ CASES = {
     ),
     "MarkInboxSectionRead": Case("POST /messages/read-all", ADA | {"section": "system"}),
     "DeleteInboxMessage": Case("DELETE /messages/1", ADA | {"message_id": "$message"}, "NOT_FOUND"),
+    "RestoreInboxMessage": Case(
+        "POST /messages/1/restore", ADA | {"message_id": "$message"}, "NOT_FOUND"
+    ),
     "CreateInboxMessage": Case("POST /notifications", {"to": {"id": "ada"}, **WORDS}),
     "CreateFanoutJob": Case(
         "POST /broadcasts", {"audience": {"scope": "all_active_users"}, **WORDS}
@@ -151,7 +156,7 @@ def test_only_the_right_credentials_get_anything(
 def test_a_token_needs_no_recipient_and_a_key_does(rpc, rpc_as, ada, make_message):
     make_message(ada)
 
-    assert rpc_as("ada").GetUnreadCount() == {"count": "1"}
+    assert rpc_as("ada").GetUnreadCount() == {"count": "1", "unseen": "1"}
     assert rpc_as("bob").GetUnreadCount() == {}
     assert rpc.refused("GetUnreadCount").fields.keys() == {"recipient"}
 

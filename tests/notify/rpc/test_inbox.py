@@ -80,3 +80,19 @@ def test_a_fan_out_job_takes_the_channels_that_it_names(rpc, make_people, mailbo
     fan_out(rpc.CreateFanoutJob(audience=EVERYONE, channels=["email"], **WORDS)["job"])
 
     assert Entry.objects.filter(channel="email", type="broadcast").count() == 2
+
+
+def test_seeing_and_undoing(rpc_as, ada, make_message):
+    which = {"message_id": str(make_message(ada, "Invoice").pk)}
+    make_message(ada, "Other")
+    own = rpc_as("ada")
+
+    assert own.MarkAllAsSeen() == {"updated": "2"}
+    marked = own.MarkAllAsRead(q="invoice", undoable=True)
+    assert own.GetUnreadCount() == {"count": "1"}
+    assert own.UndoMarkAllAsRead(undo_token=marked["undo_token"]) == {"updated": "1"}
+    own.DeleteInboxMessage(**which, undoable=True)
+    assert own.RestoreInboxMessage(**which)["seen"] is True
+    assert own.GetUnreadCount() == {"count": "2"}
+    own.DeleteInboxMessage(**which)
+    assert own.refused("RestoreInboxMessage", **which).code == "MESSAGE_NOT_FOUND"

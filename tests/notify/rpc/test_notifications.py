@@ -100,7 +100,7 @@ def test_each_way_of_marking_lowers_the_count(rpc_as, ada, make_message):
 
     assert rpc.MarkAsRead(notification_id=str(a.notification_id))["id"] == str(a.pk)
     assert rpc.MarkAsRead(message_id=str(b.pk))["read"]
-    assert rpc.GetUnreadCount() == {"count": "3"}
+    assert rpc.GetUnreadCount() == {"count": "3", "unseen": "3"}
     assert rpc.BatchMarkAsRead(
         notification_ids=[str(c.notification_id), "x"], message_ids=[str(d.pk), str(a.pk)]
     ) == {"updated": "2"}

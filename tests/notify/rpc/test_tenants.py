@@ -42,7 +42,7 @@ def test_each_kind_of_send_takes_a_tenant_and_lists_filter_by_it(rpc, ada):
     assert [each["tenant"] for each in rpc.ListNotifications(tenant="acme")["items"]] == [
         "acme"
     ] * 2
-    everywhere = {"count": "4", "tenants": {"acme": "2", "globex": "1"}}
+    everywhere = {"count": "4", "unseen": "4", "tenants": {"acme": "2", "globex": "1"}}
     assert rpc.GetUnreadCount(recipient="ada") == everywhere
     assert rpc.using(x_tenant="acme").GetUnreadCount(recipient="ada")["count"] == "3"
     assert len(rpc.ListInboxMessages(recipient="ada", tenant="acme")["items"]) == 2
@@ -82,7 +82,11 @@ def test_a_choice_holds_in_the_callers_tenant(app, channel, rpc, api, ada):
     for tenant in ("acme", "globex"):
         rpc.SendNotification(**TO_ADA, type="comment", tenant=tenant)
     assert in_acme.ListInboxMessages()["items"][0]["muted"] is True
-    assert rpc.GetUnreadCount(recipient="ada") == {"count": "1", "tenants": {"globex": "1"}}
+    assert rpc.GetUnreadCount(recipient="ada") == {
+        "count": "1",
+        "unseen": "1",
+        "tenants": {"globex": "1"},
+    }
 
 
 def test_a_send_key_keeps_watchers_and_reaches_them(app, rpc, rpc_for, make_recipient):

@@ -126,7 +126,7 @@ def test_a_broadcast_counts_and_holds_the_messages_of_its_steps(
     api.post(f"{path}/resume", expect=200)
     deliver()
     as_recipient("ada").post("/messages/read-all", {}, expect=200)
-    expected = {"inbox": 1, "read": 1, "sent": 1}
+    expected = {"inbox": 1, "seen": 1, "read": 1, "sent": 1}
     assert (
         counted(api, path) == counted(api, f"/notifications/{job['notification_id']}") == expected
     )
