@@ -9,6 +9,7 @@ const ICONS = {
   readAll: "M2 12.5L6.5 17 16 7.5M12 16.5l.5.5L22 7.5",
   unread: "M3.5 6h17v12h-17zM4 7l8 6 8-6",
   snooze: "M4 12a8 8 0 1 0 16 0 8 8 0 0 0-16 0M12 8v4l3 2",
+  unsnooze: "M4 12a8 8 0 1 0 16 0 8 8 0 0 0-16 0M12 16V8M9 11l3-3 3 3",
   archive: "M3.5 5h17v4h-17zM5 9v10h14V9M10 13h4",
   unarchive: "M3.5 5h17v4h-17zM5 9v10h14V9M12 16.5v-4M10 14l2-2 2 2",
   delete: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
@@ -49,6 +50,10 @@ export function notice(iconName, title, ...more) {
   return el("div", { class: "notice" }, icon(iconName), el("strong", {}, title), ...more);
 }
 
+export function spinner(strings) {
+  return el("div", { class: "spinner", role: "img", "aria-label": strings.loading });
+}
+
 export function isWebUrl(text) {
   return /^https?:\/\//i.test(text ?? "");
 }
@@ -59,4 +64,8 @@ export function redraw(container, ...children) {
   const name = container.contains(active) ? active.dataset.focus : null;
   container.replaceChildren(...children.flat().filter(Boolean));
   if (name) container.querySelector(`[data-focus="${CSS.escape(name)}"]`)?.focus();
+}
+
+export function shortCount(count) {
+  return count > 99 ? "99+" : String(count);
 }

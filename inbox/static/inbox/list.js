@@ -1,15 +1,18 @@
 // Draws a feed as an endless list.
 
-import { el, icon, iconButton, isWebUrl, notice, redraw } from "./dom.js";
+import { el, icon, iconButton, isWebUrl, notice, redraw, spinner } from "./dom.js";
 import { formatted } from "./formatted.js";
+import { snoozeChoices, snoozedUntil } from "./snooze.js";
 import { timeAgo } from "./strings.js";
 
 export class MessageList {
   #feed;
-  #strings;
-  #onAction;
-  #rows = new WeakMap();
+  #store;
+  #host;
+  /** The message and its row, by id. */
+  #rows = new Map();
   #expanded = new Set();
+  #rowStrings;
   #list = el("ul", { class: "messages", onkeydown: (event) => this.#moveFocus(event) });
   #foot = el("div", { class: "foot" });
   element = el("div", { class: "scroller", tabindex: "-1" }, this.#list, this.#foot);
@@ -18,16 +21,28 @@ export class MessageList {
     { root: this.element, rootMargin: "200px" },
   );
 
-  constructor(feed, strings, onAction) {
+  constructor(store, feed, host) {
+    this.#store = store;
     this.#feed = feed;
-    this.#strings = strings;
-    this.#onAction = onAction;
+    this.#host = host;
+  }
+
+  get #strings() {
+    return this.#host.strings();
+  }
+
+  get #showsSnoozed() {
+    return Boolean(this.#feed.getSnapshot().filter.snoozed);
   }
 
   draw() {
+    const { messages, status } = this.#feed.getSnapshot();
+    if (this.#rowStrings !== this.#strings) this.#rows.clear();
+    this.#rowStrings = this.#strings;
     const active = this.element.getRootNode().activeElement;
     const place = [...this.#list.children].findIndex((row) => row.contains(active));
-    const rows = this.#feed.messages.map((message) => this.#rowOf(message));
+    this.#rows = new Map(messages.map((message) => [message.id, { message, row: this.#rowOf(message) }]));
+    const rows = [...this.#rows.values()].map(({ row }) => row);
     // Rows that stay are left in place, which keeps their focus, selection and scroll position.
     const staying = new Set(rows);
     for (const row of [...this.#list.children]) if (!staying.has(row)) row.remove();
@@ -42,30 +57,32 @@ export class MessageList {
     for (const time of this.#list.querySelectorAll("time")) {
       time.textContent = timeAgo(time.dateTime, this.#strings);
     }
-    this.#list.setAttribute("aria-busy", this.#feed.status === "loading");
+    this.#list.setAttribute("aria-busy", status === "loading");
     redraw(this.#foot, this.#ending());
     this.#nearEnd.disconnect();
-    if (this.#feed.status === "ready") this.#nearEnd.observe(this.#foot);
+    if (status === "ready") this.#nearEnd.observe(this.#foot);
   }
 
   #ending() {
-    const { status, messages, nextPage, filter } = this.#feed;
+    const { status, messages, hasMore, filter } = this.#feed.getSnapshot();
     const strings = this.#strings;
     const button = (label, onclick) => el("button", { class: "button", "data-focus": "more", onclick }, label);
     if (status === "failed") {
-      return notice("alert", strings.failed, button(strings.retry, () => this.#feed.load()));
+      return notice("alert", strings.failed, button(strings.retry, () => this.#feed.retry()));
     }
-    if (nextPage) return button(strings.more, () => this.#feed.loadMore());
+    if (status === "idle" && this.#store.getSnapshot().connection === "offline") return notice("alert", strings.failed);
+    if (hasMore) return button(strings.more, () => this.#feed.loadMore());
     if (messages.length) return null;
-    if (status !== "ready") return el("div", { class: "spinner", role: "img", "aria-label": strings.loading });
+    if (status !== "ready") return spinner(strings);
     if (filter.q) return notice("search", strings.noResults);
+    if (filter.snoozed) return notice("snooze", strings.emptySnoozed);
     if (filter.archived) return notice("archive", strings.emptyArchive);
     return notice("tray", strings.empty, el("span", {}, strings.emptyHint));
   }
 
   #rowOf(message) {
-    if (!this.#rows.has(message)) this.#rows.set(message, this.#row(message));
-    return this.#rows.get(message);
+    const drawn = this.#rows.get(message.id);
+    return drawn && looksSame(drawn.message, message) ? drawn.row : this.#row(message);
   }
 
   #row(message) {
@@ -82,13 +99,15 @@ export class MessageList {
         el(
           "button",
           { class: "open", "data-focus": "open", dir: "auto", onclick: () => this.#open(message, row) },
-          unread && el("span", { class: "spoken" }, `${strings.unreadOnly}: `),
+          // With a direction of its own, this word does not decide the title's.
+          unread && el("span", { class: "spoken", dir: strings.dir }, `${strings.unreadOnly}: `),
           message.title,
         ),
         message.summary && el("p", { class: "summary", dir: "auto" }, message.summary),
         this.#body(message),
         picture(message.image_url, "picture"),
         message.card && this.#card(message),
+        this.#showsSnoozed && el("p", { class: "returns" }, snoozedUntil(message.snoozed_until, strings)),
         el(
           "div",
           { class: "meta" },
@@ -120,17 +139,39 @@ export class MessageList {
   }
 
   #tools(message) {
+    const store = this.#store;
     const tool = (name, change, attributes) =>
-      iconButton(name, this.#strings[name], () => this.#feed.change(message, change), attributes);
-    const mark = isUnread(message) ? "read" : "unread";
+      iconButton(name, this.#strings[name], () => change.call(store, message), attributes);
+    const remove = tool("delete", store.delete);
+    if (this.#showsSnoozed) return el("div", { class: "tools" }, tool("unsnooze", store.unsnooze), remove);
+    const mark = { "data-focus": "mark" };
     return el(
       "div",
       { class: "tools" },
-      tool(mark, mark, { "data-focus": "mark" }),
-      !message.archived && tool("snooze", "snoozed"),
-      message.archived ? tool("unarchive", "unarchived") : tool("archive", "archived"),
-      tool("delete", "deleted"),
+      isUnread(message) ? tool("read", store.markRead, mark) : tool("unread", store.markUnread, mark),
+      !message.archived && this.#snoozeTool(message),
+      message.archived ? tool("unarchive", store.unarchive) : tool("archive", store.archive),
+      remove,
     );
+  }
+
+  #snoozeTool(message) {
+    let choices = null;
+    const toggle = () => {
+      choices?.remove();
+      choices = choices ? null : snoozeChoices(message, this.#strings, (until) => this.#store.snooze(message, until));
+      button.setAttribute("aria-expanded", Boolean(choices));
+      if (!choices) return button.focus();
+      choices.addEventListener("keydown", (event) => {
+        if (event.key !== "Escape") return;
+        event.stopPropagation();
+        toggle();
+      });
+      button.closest(".message").querySelector(".content").append(choices);
+      (choices.querySelector("button:enabled") ?? choices).focus();
+    };
+    const button = iconButton("snooze", this.#strings.snooze, toggle, { "aria-expanded": "false" });
+    return button;
   }
 
   #card(message) {
@@ -157,9 +198,11 @@ export class MessageList {
     this.#act(message, message.action);
   }
 
-  #act(message, action) {
-    if (!message.read) this.#feed.change(message, "read");
-    if (action) this.#onAction(message, action);
+  #act(drawn, action) {
+    const message = this.#rows.get(drawn.id)?.message ?? drawn;
+    // A snoozed message is to come back unread.
+    if (!message.read && !this.#showsSnoozed) this.#store.markRead(message);
+    if (action) this.#host.act(message, action);
   }
 
   #moveFocus(event) {
@@ -168,6 +211,12 @@ export class MessageList {
     event.preventDefault();
     event.target.closest(".message")[sibling]?.querySelector(".open").focus();
   }
+}
+
+/** Opening the panel marks messages seen. A new row for that would lose a click that has begun. */
+function looksSame(one, other) {
+  const shown = (message) => JSON.stringify({ ...message, seen: null, seen_at: null, read_at: null });
+  return one === other || shown(one) === shown(other);
 }
 
 function isUnread({ read, muted }) {

@@ -1,6 +1,6 @@
 // The preferences panel. Each control saves by itself, and sends only what it changed.
 
-import { el, notice, redraw } from "./dom.js";
+import { el, notice, redraw, spinner } from "./dom.js";
 
 const BUILT_IN_TYPES = ["general", "broadcast"];
 const USUAL_QUIET_HOURS = { start: "22:00", end: "07:00" };
@@ -9,26 +9,38 @@ const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 export class PreferencesPanel {
   element = el("div", { class: "scroller settings" });
-  #client;
-  #strings;
-  #report;
-  #saving = Promise.resolve();
-  #unsaved = 0;
+  #source;
+  #host;
+  #drawn = [];
   #offersBroadcasts = false;
+  /** Quiet hours that start when they end. They stay on screen, unsaved, until one time is changed. */
+  #equalHours = null;
 
-  constructor(client, strings, report) {
-    this.#client = client;
-    this.#strings = strings;
-    this.#report = report;
+  constructor(source, host) {
+    this.#source = source;
+    this.#host = host;
   }
 
-  async load() {
+  get #strings() {
+    return this.#host.strings();
+  }
+
+  draw() {
+    const { preferences, status } = this.#source.getSnapshot();
+    const shown = [preferences ?? status, this.#strings];
+    if (shown.every((part, index) => part === this.#drawn[index])) return;
+    // A redraw would take the cursor out of a time that is being typed.
+    if (this.element.querySelector('[type="time"]:focus')) return;
+    this.#drawn = shown;
+    this.#redraw();
+  }
+
+  #redraw() {
     const strings = this.#strings;
-    const preferences = await this.#client.get("/preferences").catch(() => null);
-    if (this.#unsaved) return;
+    const { preferences, status } = this.#source.getSnapshot();
     if (!preferences) {
-      const retry = el("button", { class: "button", onclick: () => this.load() }, strings.retry);
-      return redraw(this.element, notice("alert", strings.failed, retry));
+      const retry = el("button", { class: "button", onclick: () => this.#source.refresh() }, strings.retry);
+      return redraw(this.element, status === "failed" ? notice("alert", strings.failed, retry) : spinner(strings));
     }
     const { types, topics, broadcasts } = preferences.available;
     const everything = { code: "*", name: strings.everything, enabled: preferences.types["*"]?.enabled ?? true };
@@ -40,7 +52,7 @@ export class PreferencesPanel {
       this.element,
       group(strings.types, hint, [everything, ...types].map((type) => this.#type(type))),
       lists.length && group(strings.topics, null, lists),
-      group(strings.quietHours, null, [this.#quietHours(preferences.quiet_hours)]),
+      group(strings.quietHours, null, [this.#quietHours(preferences)]),
     );
   }
 
@@ -72,7 +84,7 @@ export class PreferencesPanel {
   #digest(code, current) {
     const strings = this.#strings;
     const shown = { frequency: "usual", ...USUAL_DIGEST, timezone: browserZone(), ...current };
-    const save = (change, options) => {
+    const save = (change) => {
       const { frequency, at, weekdays, timezone } = Object.assign(shown, change);
       const digest = {
         usual: null,
@@ -80,7 +92,7 @@ export class PreferencesPanel {
         daily: { frequency, at, timezone },
         weekly: { frequency, at, timezone, weekdays },
       }[frequency];
-      this.#save({ types: { [code]: { digest } } }, options);
+      this.#save({ types: { [code]: { digest } } });
     };
     const radio = { type: "radio", name: `${code}/digest` };
     const frequencies = Object.entries(strings.frequencies).map(([frequency, label]) =>
@@ -91,11 +103,12 @@ export class PreferencesPanel {
       const label = dayNames.format(new Date(2024, 0, 1 + index)); // That year began on a Monday.
       return chip(`${code}/${day}`, label, shown.weekdays.includes(day), (on) => {
         const weekdays = WEEKDAYS.filter((each) => (each === day ? on : shown.weekdays.includes(each)));
-        save(weekdays.length ? { weekdays } : {}); // The last day stays.
+        if (weekdays.length) save({ weekdays });
+        else this.#redraw(); // The last day stays.
       });
     };
-    const onchange = ({ target }) => target.value && save({ at: target.value }, { reload: false });
-    const time = el("label", {}, strings.digestAt, el("input", { type: "time", value: shown.at, onchange }));
+    const onchange = ({ target }) => target.value && save({ at: target.value });
+    const time = el("label", {}, strings.digestAt, timeInput(`${code}/at`, shown.at, onchange));
     const choice = el("div", { class: "chips", role: "radiogroup", "aria-label": strings.digest }, frequencies);
     return el(
       "div",
@@ -104,6 +117,7 @@ export class PreferencesPanel {
       choice,
       shown.frequency === "weekly" && el("div", { class: "chips" }, WEEKDAYS.map(dayChip)),
       current?.at && el("div", { class: "times" }, time),
+      current?.at && this.#zone(code, current.timezone, (timezone) => save({ timezone })),
     );
   }
 
@@ -117,34 +131,52 @@ export class PreferencesPanel {
     return el("div", { class: "setting" }, toggle("broadcasts", this.#strings.broadcasts, checked, save));
   }
 
-  #quietHours(current) {
+  #quietHours({ quiet_hours: current, timezone: usualZone }) {
     const strings = this.#strings;
-    const hours = current ?? { ...USUAL_QUIET_HOURS, timezone: browserZone() };
+    const hours = { ...(current ?? { ...USUAL_QUIET_HOURS, timezone: browserZone() }), ...this.#equalHours };
+    const problem = el("p", { class: "problem", "aria-live": "assertive" }, this.#equalHours && strings.equalTimes);
+    const save = (change) => {
+      const { start, end } = Object.assign(hours, change);
+      this.#equalHours = start.slice(0, 5) === end.slice(0, 5) ? { start, end } : null;
+      problem.textContent = this.#equalHours ? strings.equalTimes : "";
+      if (!this.#equalHours) this.#save({ quiet_hours: { ...hours } });
+    };
     const time = (edge, label) => {
-      const onchange = ({ target }) => {
-        hours[edge] = target.value || hours[edge];
-        // No redraw: it would take the cursor out of a time that is being typed.
-        if (hours.start !== hours.end) this.#save({ quiet_hours: { ...hours } }, { reload: false });
-      };
-      return el("label", {}, label, el("input", { type: "time", value: hours[edge].slice(0, 5), onchange }));
+      const onchange = ({ target }) => target.value && save({ [edge]: target.value });
+      return el("label", {}, label, timeInput(`quiet/${edge}`, hours[edge], onchange));
+    };
+    const turn = (on) => {
+      this.#equalHours = null;
+      this.#save({ quiet_hours: on ? hours : null });
     };
     return el(
       "div",
       { class: "setting" },
-      toggle("quiet", strings.quietHoursHint, Boolean(current), (on) => this.#save({ quiet_hours: on ? hours : null })),
-      current && el("div", { class: "times" }, time("start", strings.from), time("end", strings.until)),
+      toggle("quiet", strings.quietHoursHint, Boolean(current), turn),
+      current && [
+        el("div", { class: "times" }, time("start", strings.from), time("end", strings.until)),
+        problem,
+        this.#zone("quiet", current.timezone ?? usualZone, (timezone) => save({ timezone })),
+      ],
     );
   }
 
-  /** Saves in the order of the clicks, so that the last one wins. */
-  #save(change, { reload = true } = {}) {
-    this.#unsaved++;
-    this.#saving = this.#saving.then(async () => {
-      const saved = await this.#client.call("PUT", "/preferences", change).then(() => true, () => false);
-      this.#unsaved--;
-      this.#report(saved);
-      if (reload || !saved) await this.load();
-    });
+  /** Names the zone that a time is in, and offers the browser's if that is another. */
+  #zone(key, zone, save) {
+    const strings = this.#strings;
+    const here = browserZone();
+    const button = { class: "button", "data-focus": `${key}/zone`, onclick: () => save(here) };
+    return el(
+      "div",
+      { class: "times" },
+      zone && el("span", { class: "hint" }, strings.timeZone(zone)),
+      zone !== here && el("button", button, strings.useTimeZone(here)),
+    );
+  }
+
+  async #save(change) {
+    if (await this.#source.update(change)) this.#host.say(this.#strings.saved);
+    else this.#redraw();
   }
 }
 
@@ -154,6 +186,10 @@ function group(title, hint, settings) {
 
 function browserZone() {
   return Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+function timeInput(key, time, onchange) {
+  return el("input", { type: "time", value: time.slice(0, 5), "data-focus": key, onchange });
 }
 
 function chip(key, label, checked, save, kind = { type: "checkbox" }) {

@@ -1,5 +1,6 @@
-/* The theme, the bell, and the panel's frame. A page's --notify-* variables outrank the app's brand. */
+// The theme, the bell, and the panel's frame. A page's --notify-* variables outrank the app's brand.
 
+export default /* css */ `
 :host { display: inline-block; color-scheme: light dark; }
 :host([theme="light"]) { color-scheme: light; }
 :host([theme="dark"]) { color-scheme: dark; }
@@ -38,32 +39,39 @@ svg { flex: none; width: 18px; height: 18px; fill: none; stroke: currentColor; s
   position: absolute; top: 0; inset-inline-start: 21px; min-width: 18px; padding: 0 5px; border-radius: 9px;
   background: var(--danger); color: light-dark(#fff, #2b070b); font-size: 11px; font-weight: 700; line-height: 18px;
 }
+.bell[data-offline] .badge { background: var(--muted); color: var(--surface); }
+.bell[data-offline]::after { content: ""; position: absolute; bottom: 5px; inset-inline-end: 5px; width: 6px; height: 6px; border: 2px solid var(--muted); border-radius: 50%; background: var(--surface); }
 
 .panel {
-  position: absolute; z-index: var(--notify-z-index, 1000); top: calc(100% + 8px); inset-inline-end: 0;
-  display: flex; flex-direction: column; overflow: hidden;
+  position: absolute; z-index: var(--notify-z-index); inset: var(--panel-top) auto auto var(--panel-left);
+  display: flex; flex-direction: column; overflow: hidden; margin: 0; padding: 0;
+  max-width: calc(100vw - 16px); max-height: var(--panel-room);
   width: var(--notify-width, 420px); height: var(--notify-height, min(640px, 100dvh - 88px));
   border: 1px solid var(--line); border-radius: var(--radius); background: var(--surface); color: var(--text);
   box-shadow: 0 18px 50px -12px rgb(16 18 40 / 28%), 0 3px 10px rgb(16 18 40 / 6%);
   animation: appear 140ms ease-out;
 }
-:host([placement="start"]) .panel { inset-inline: 0 auto; }
+.panel[popover] { position: fixed; }
 @keyframes appear { from { opacity: 0; translate: 0 -6px; } }
 
-header { display: flex; align-items: center; gap: 2px; padding: 12px 12px 6px 18px; }
-header:has(.back) { padding: 12px 12px 6px 8px; }
+header { display: flex; align-items: center; gap: 2px; padding-block: 12px 6px; padding-inline: 18px 12px; }
+header:has(.back) { padding-inline-start: 8px; }
+[dir="rtl"] .back svg { scale: -1 1; }
 .logo { max-width: 96px; max-height: 24px; margin-inline-end: 8px; padding: 2px 4px; border-radius: 5px; background: light-dark(transparent, #fff); box-sizing: content-box; }
-h2 { flex: 1; font-size: 17px; font-weight: 700; letter-spacing: -0.01em; }
-.tool { display: grid; place-items: center; width: 32px; height: 32px; border-radius: 8px; color: var(--muted); }
+h2 { flex: 1; min-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; font-size: 17px; font-weight: 700; letter-spacing: -0.01em; }
+.tool { display: grid; flex: none; place-items: center; width: 32px; height: 32px; border-radius: 8px; color: var(--muted); }
 .tool:hover { background: var(--wash); color: var(--text); }
 .tool.delete:hover { color: var(--danger); }
 .tool.close { display: none; }
 
-.tabs { display: flex; flex: none; gap: 4px; padding: 0 10px; overflow-x: auto; box-shadow: inset 0 -1px var(--line); scrollbar-width: none; }
-[role="tab"] { display: flex; align-items: center; gap: 6px; padding: 8px 8px 10px; border-bottom: 2px solid transparent; color: var(--muted); font-weight: 500; white-space: nowrap; }
+.offline { display: flex; flex: none; align-items: center; justify-content: space-between; gap: 12px; margin: 2px 16px 6px; padding: 6px 12px; border-radius: 8px; background: var(--wash); font-size: 13px; }
+.offline .button { flex: none; }
+
+.tabs { display: flex; flex: none; flex-wrap: wrap; gap: 0 4px; max-height: 30%; padding: 0 10px; overflow-y: auto; box-shadow: inset 0 -1px var(--line); scrollbar-width: thin; }
+[role="tab"] { display: flex; align-items: center; gap: 6px; padding: 8px 8px 10px; border-bottom: 2px solid transparent; color: var(--muted); font-weight: 500; overflow-wrap: anywhere; }
 [role="tab"]:hover { color: var(--text); }
 [role="tab"][aria-selected="true"] { border-color: var(--accent); color: var(--text); }
-.count { min-width: 19px; padding: 0 6px; border-radius: 10px; background: var(--wash); font-size: 11px; font-weight: 700; line-height: 19px; }
+.count { flex: none; min-width: 19px; padding: 0 6px; border-radius: 10px; background: var(--wash); font-size: 11px; font-weight: 700; line-height: 19px; }
 [aria-selected="true"] .count { background: var(--accent); color: var(--on-accent); }
 
 .filters { display: flex; align-items: center; gap: 8px; padding: 10px 16px; border-bottom: 1px solid var(--line); }
@@ -80,21 +88,24 @@ h2 { flex: 1; font-size: 17px; font-weight: 700; letter-spacing: -0.01em; }
 
 .button { padding: 5px 13px; border: 1px solid var(--line); border-radius: 8px; background: var(--surface); color: var(--text); font-size: 13px; font-weight: 500; }
 .button:hover { background: var(--wash); }
+.button:disabled { cursor: default; opacity: 0.5; }
 
 .view { display: flex; flex: 1; min-height: 0; }
 .scroller { position: relative; display: block; flex: 1; min-width: 0; overflow-y: auto; overscroll-behavior: contain; scrollbar-width: thin; }
 .toast { position: absolute; inset: auto 16px 16px; z-index: 2; border-radius: 10px; background: var(--text); color: var(--surface); }
-.toast:not(:empty) { padding: 10px 14px; }
+.toast:not(:empty) { display: flex; align-items: center; justify-content: space-between; gap: 12px; padding: 10px 14px; }
+.toast button { flex: none; margin: -8px; padding: 8px; outline-color: currentColor; font-weight: 700; text-decoration: underline; }
 
 @media (max-width: 520px) {
-  :host(:not([inline])) .panel { position: fixed; inset: 0; width: auto; height: auto; border: 0; border-radius: 0; }
+  :host(:not([inline])) .panel { position: fixed; inset: 0; width: auto; height: auto; max-width: none; max-height: none; border: 0; border-radius: 0; }
   :host(:not([inline])) .tool.close { display: grid; }
-  header .tool { width: 40px; height: 40px; }
+  header .tool { width: 36px; height: 40px; }
   /* Below 16px, iOS zooms in on a focused field. */
   .searchbox input { font-size: 16px; }
 }
 
 :host([inline]) .bell { display: none; }
-:host([inline]) .panel { position: relative; top: 0; z-index: auto; width: var(--notify-width, 100%); box-shadow: none; animation: none; }
+:host([inline]) .panel { position: relative; inset: auto; z-index: auto; width: var(--notify-width, 100%); max-width: none; max-height: none; box-shadow: none; animation: none; }
 
 @media (prefers-reduced-motion: reduce) { .panel { animation: none; } }
+`;

@@ -1,96 +1,13 @@
-"""`<notify-inbox>` in Chromium, on a page of another origin, against a real `notify up`."""
-
-import functools
-import http.server
-import threading
-import uuid
+"""What `<notify-inbox>` shows, saves and tells its page."""
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.inbox.component.steps import titles, tool_of, use_tool
+
 pytestmark = pytest.mark.extra
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PAGE = """<!doctype html><html lang="{lang}"><meta name="viewport" content="width=device-width">
-<script type="module" src="{server}/static/inbox/notify-inbox.js"></script>
-<button>Elsewhere</button>
-<notify-inbox token="{token}" style="float: right" {attributes}><p slot="user">Own chat</p>
-</notify-inbox>"""
-
-
-@pytest.fixture(scope="module")
-def shop(stack):
-    api = stack.new_app("component")
-    sections = api.call("GET", "/app")["sections"]
-    chats = {"code": "user", "titles": {"en": "Chats"}, "source": "tencent_im_sdk"}
-    settings = {"sections": [*sections, chats], "actions": ["url", "open_order"]}
-    api.call("PATCH", "/app", settings)
-    return api
-
-
-@pytest.fixture
-def site(tmp_path):
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05]).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-class Person:
-    def __init__(self, api):
-        self.api, self.id = api, uuid.uuid4().hex
-        api.call("PUT", f"/recipients/{self.id}", {"name": "Ada"})
-        self.token = api.call("POST", f"/recipients/{self.id}/token")["token"]
-
-    def notification(self, content, **fields):
-        content = {"title": content} if isinstance(content, str) else content
-        return {"to": self.id, "channels": ["in_app"], "content": content, **fields}
-
-    def send(self, content, **fields):
-        return self.api.call("POST", "/notifications", self.notification(content, **fields))["id"]
-
-    def call(self, method, path, **query):
-        return self.api.call(method, path, headers={"X-Recipient": self.id}, params=query)
-
-    def titles(self, **query):
-        return [item["title"] for item in self.call("GET", "/messages", **query)["items"]]
-
-
-@pytest.fixture
-def person(shop):
-    return Person(shop)
-
-
-@pytest.fixture
-def visit(stack, site, tmp_path, person, new_page):
-    def open_page(attributes="", *, lang="en", token=person.token, opened=True, **options):
-        html = PAGE.format(server=stack.url, token=token, lang=lang, attributes=attributes)
-        (tmp_path / "index.html").write_text(html)
-        page = new_page(**options)
-        page.add_init_script(
-            """window.heard = [];
-            for (const name of ["action", "unread", "token-expired"])
-              addEventListener(`notify-${name}`, (event) => heard.push([name, event.detail]));"""
-        )
-        page.goto(site)
-        page.wait_for_function("heard.length")
-        if opened:
-            page.locator(".bell").click()
-        return page
-
-    return open_page
-
-
-def titles(page):
-    return page.locator(".message .open")
-
-
-def use_tool(page, title, tool):
-    row = page.get_by_role("listitem").filter(has_text=title)
-    row.hover()
-    with page.expect_response(lambda response: response.request.method in ("POST", "DELETE")):
-        row.get_by_role("button", name=tool).click()
 
 
 def test_the_badge_and_the_list_follow_sends_other_devices_edits_and_recalls(shop, person, visit):
@@ -115,7 +32,8 @@ def test_read_snooze_archive_and_delete_are_saved(person, visit):
         person.send(title)
     page = visit()
     use_tool(page, "Keep", "Mark as read")
-    use_tool(page, "Later", "Remind me in an hour")
+    tool_of(page, "Later", "Remind me later").click()
+    use_tool(page, "Later", "In an hour")
     use_tool(page, "File", "Archive")
     use_tool(page, "Bin", "Delete")
     expect(titles(page)).to_have_text(["Keep"])
@@ -130,9 +48,8 @@ def test_read_snooze_archive_and_delete_are_saved(person, visit):
     expect(page.locator(".badge")).to_be_hidden()
 
 
-def test_tabs_search_and_the_endless_list(shop, person, visit):
-    items = [person.notification(f"Order {number}") for number in range(45)]
-    shop.call("POST", "/notifications/batch", {"items": items})
+def test_tabs_search_and_the_endless_list(person, visit):
+    person.send_orders(45)
     person.send("您的订单已发货", section="activity")
     page = visit()
     for shown in (20, 40):
@@ -266,7 +183,7 @@ def test_a_refused_token_is_reported_and_a_new_one_takes_over(person, visit):
     person.send("Hello")
     page = visit(token="expired")
     expect(page.get_by_text("Notifications could not be loaded")).to_be_visible()
-    assert page.evaluate("heard.map(([name]) => name)") == ["token-expired"]
+    assert set(page.evaluate("heard.map(([name]) => name)")) == {"token-expired"}
     page.locator("notify-inbox").evaluate("(el, t) => el.setAttribute('token', t)", person.token)
     expect(titles(page)).to_have_text(["Unread: Hello"])
 

@@ -1,7 +1,8 @@
-/* What the panel holds: messages, notices and preferences. */
+// What the panel holds: messages, notices and preferences.
 
+export default /* css */ `
 .messages { list-style: none; }
-.message { position: relative; display: grid; grid-template-columns: 36px minmax(0, 1fr); gap: 0 12px; padding: 13px 34px 12px 18px; border-bottom: 1px solid var(--line); }
+.message { position: relative; display: grid; grid-template-columns: 36px minmax(0, 1fr); gap: 0 12px; padding-block: 13px 12px; padding-inline: 18px 34px; border-bottom: 1px solid var(--line); }
 .message[data-unread] { background: color-mix(in srgb, var(--accent) 4%, var(--surface)); }
 .message[data-unread]::after { content: ""; position: absolute; top: 20px; inset-inline-end: 17px; border: 4px solid var(--accent); border-radius: 50%; pointer-events: none; }
 .message:hover { background: var(--wash); }
@@ -49,11 +50,16 @@
 .buttons .button { position: relative; }
 .buttons .button:first-child { border-color: transparent; background: var(--accent); color: var(--on-accent); }
 
+.snoozing { position: relative; display: flex; flex-wrap: wrap; gap: 6px; margin-top: 6px; }
+.snoozing .hint { flex-basis: 100%; }
+.returns { color: var(--accent); font-size: 12px; }
+
 .tools { position: absolute; z-index: 1; top: 7px; inset-inline-end: 10px; display: flex; padding: 1px; border: 1px solid var(--line); border-radius: 10px; background: var(--surface); box-shadow: 0 2px 6px rgb(16 18 40 / 8%); opacity: 0; }
 .message:hover .tools, .message:has(:focus-visible) .tools { opacity: 1; }
 @media (hover: none) {
   .tools { inset-block: auto 3px; inset-inline-end: 6px; border: 0; background: none; box-shadow: none; opacity: 1; }
   .meta { margin-top: 6px; padding-inline-end: 104px; }
+  .snoozing { margin-bottom: 28px; }
 }
 
 .foot { display: grid; justify-items: center; }
@@ -61,7 +67,7 @@
 .notice { display: grid; justify-items: center; gap: 6px; padding: 72px 24px; color: var(--muted); text-align: center; }
 .notice svg { width: 56px; height: 56px; margin-bottom: 8px; padding: 15px; border-radius: 50%; background: var(--wash); }
 .notice strong { color: var(--text); }
-.spinner { width: 24px; height: 24px; margin: 88px; border: 2px solid var(--line); border-top-color: var(--accent); border-radius: 50%; animation: spin 800ms linear infinite; }
+.spinner { width: 24px; height: 24px; margin: 88px auto; border: 2px solid var(--line); border-top-color: var(--accent); border-radius: 50%; animation: spin 800ms linear infinite; }
 @keyframes spin { to { rotate: 1turn; } }
 
 .settings { padding: 0 18px 12px; }
@@ -72,7 +78,9 @@
 .settings section:last-child .setting:last-child { border: 0; }
 .line { display: flex; align-items: center; justify-content: space-between; gap: 16px; overflow-wrap: anywhere; }
 .chips, .times { display: flex; flex-wrap: wrap; gap: 6px; margin-top: 8px; }
-.times { gap: 8px 16px; }
+.times { align-items: center; gap: 8px 16px; }
+.problem { color: var(--danger); font-size: 13px; }
+.problem:not(:empty) { margin-top: 8px; }
 .times label { display: flex; align-items: center; gap: 8px; color: var(--muted); font-size: 13px; }
 .times input { padding: 4px 8px; border: 1px solid var(--line); border-radius: 8px; background: none; color: var(--text); }
 
@@ -80,7 +88,9 @@
 [role="switch"]::before { content: ""; display: block; width: 16px; height: 16px; border-radius: 50%; background: var(--surface); transition: translate 120ms; }
 [role="switch"]:checked { background: var(--accent); }
 [role="switch"]:checked::before { translate: 16px; }
+[dir="rtl"] [role="switch"]:checked::before { translate: -16px; }
 @media (forced-colors: active) {
   [role="switch"] { appearance: auto; }
   [role="switch"]::before { display: none; }
 }
+`;
