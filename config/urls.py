@@ -38,6 +38,7 @@ api = [
     path("", include("notify.engagement.urls")),
     path("", include("notify.signups.urls")),
     path("", include("notify.campaigns.urls")),
+    path("", include("notify.manifests.urls")),
 ]
 
 urlpatterns = [
@@ -60,3 +61,4 @@ urlpatterns = [
 
 handler403 = "notify.console.error_pages.forbidden"
 handler404 = "notify.console.error_pages.not_found"
+handler500 = "notify.console.error_pages.server_error"

@@ -2,27 +2,42 @@
 
 import difflib
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from django.db import transaction
 
 from core.app_settings import AppChange, check_layout_code, update_app
-from core.errors import Invalid, NotifyError, Unavailable
+from core.errors import BusinessError, Invalid, NotifyError, Unavailable
 from core.models import App
 from core.schemas import parse
+from core.validation.json_types import FROM_JSON
 from notify.manifests.documents import dump
 from notify.manifests.export import APP, settings_of
-from notify.manifests.kinds import KINDS, Kind
+from notify.manifests.kinds import KINDS, OPERATOR_KINDS, Kind
 from notify.manifests.samples import render_sample
 from notify.preferences.topics import check_welcome
 from notify.templates.partials import recompile_users
 
+MAX_COMPARED_LINES = 10_000  # Comparing takes quadratic time.
+MAX_LISTED_PROBLEMS = 200
+
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Author:
+    """Who applies a manifest: the installation's operator, or the holder of an API key."""
+
+    kinds: Mapping[str, Kind]
+    environment: Mapping[str, str] | None  # None: `${NAME}` is refused.
+    context: Mapping[str, Any] | None = None  # Of validation.
+    max_seconds: float = float("inf")
 
 
 class State(NamedTuple):
@@ -36,7 +51,7 @@ class Change:
     before: State | None
     after: State | None
     notes: tuple[str, ...] = ()  # For the operator, once the change is committed.
-    warnings: tuple[str, ...] = ()  # What a dry run could not check.
+    warnings: tuple[str, ...] = ()  # What looks wrong, or a dry run could not check.
 
     @property
     def section(self) -> str:
@@ -47,13 +62,15 @@ class Change:
         return self.name.partition("/")[2]
 
     @property
-    def verb(self) -> str:
+    def verb(self) -> Literal["create", "update", "unchanged"]:
         if self.before == self.after:
             return "unchanged"
         return "update" if self.before else "create"
 
     def difference(self) -> list[str]:
         before, after = (dump(_less_code(s.shown)) if s else "" for s in (self.before, self.after))
+        if before and max(before.count("\n"), after.count("\n")) > MAX_COMPARED_LINES:
+            return [f"~changes, in more than {MAX_COMPARED_LINES:,} lines"]
         lines = difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=2)
         shown = [line if line[:2] != "@@" else " ..." for line in list(lines)[3:]]
         if self.before and self.after:
@@ -64,25 +81,44 @@ class Change:
 
 class ManifestError(Invalid):
     def __init__(self, problems: list[str]) -> None:
-        super().__init__("\n".join(problems))
+        """Each problem starts with its place, and `details` has them by that."""
+        listed, details = problems[:MAX_LISTED_PROBLEMS], dict[str, Any]()
+        for place, _, problem in (each.partition(": ") for each in listed):
+            details.setdefault(place, []).append(problem)
+        if more := len(problems) - len(listed):
+            listed.append(f"And {more} more.")
+        super().__init__("\n".join(listed), details)
 
 
 class Item(NamedTuple):
     name: str
     read: Callable[[App], State | None]
     write: Callable[[App], object]
-    notes: Callable[[Any, bool], Iterable[str]] = lambda row, is_new: ()
+    notes: Callable[[Any], Iterable[str]] = lambda row: ()
+    warnings: Callable[[Any, Mapping[str, Any]], Iterable[str]] = lambda row, before: ()
 
 
 def apply(
     app: App, manifest: Any, environment: Mapping[str, str], *, dry_run: bool = False
 ) -> list[Change]:
+    """As the installation's operator."""
+    return _apply(app, manifest, Author(OPERATOR_KINDS, environment), dry_run)
+
+
+def apply_with_key(app: App, manifest: Any, max_seconds: float, *, dry_run: bool) -> list[Change]:
+    """With the rights and the checks of the API's routes for single items."""
+    return _apply(app, manifest, Author(KINDS, None, FROM_JSON, max_seconds), dry_run)
+
+
+def _apply(app: App, manifest: Any, author: Author, dry_run: bool) -> list[Change]:
     """A dry run does the same work and rolls it back, and also renders each template's sample."""
+    started = time.monotonic()
     changes: list[Change] = []
     problems: list[str] = []
     with transaction.atomic():
         App.objects.select_for_update(no_key=True).filter(pk=app.pk).values("pk").get()
-        for item in _items(manifest, environment, problems):
+        for item in _items(manifest, author, problems):
+            _check_time(started, author)
             with _noting(item.name, problems):
                 changes.append(_apply_one(app.pk, item))
         app = App.objects.get(pk=app.pk)
@@ -92,6 +128,7 @@ def apply(
             with _noting("partials", problems):
                 recompile_users(app, edited)
         for index, change in enumerate(changes):
+            _check_time(started, author)
             if change.section == "topics" and change.after and change.verb != "unchanged":
                 with _noting(change.name, problems):
                     check_welcome(app, change.after.shown.get("welcome_workflow"))
@@ -102,6 +139,14 @@ def apply(
             raise ManifestError(problems)
         transaction.set_rollback(dry_run)
     return changes
+
+
+def _check_time(started: float, author: Author) -> None:
+    if time.monotonic() - started > author.max_seconds:
+        raise BusinessError(
+            f"Applying took more than {author.max_seconds} seconds, and was undone. "
+            "Split the manifest."
+        )
 
 
 @contextmanager
@@ -118,14 +163,16 @@ def _apply_one(app_id: int, item: Item) -> Change:
     with transaction.atomic():
         app = App.objects.get(pk=app_id)
         before = item.read(app)
-        notes = tuple(item.notes(item.write(app), before is None))
-        change = Change(item.name, before, item.read(App.objects.get(pk=app_id)), notes)
+        row = item.write(app)
+        after = item.read(App.objects.get(pk=app_id))
+        warnings = item.warnings(row, before.shown if before else {})
+        change = Change(item.name, before, after, tuple(item.notes(row)), tuple(warnings))
         # A row that already matches gets no new version, revision or audit record.
         transaction.set_rollback(change.before == change.after)
     return change
 
 
-def _items(manifest: Any, environment: Mapping[str, str], problems: list[str]) -> Iterator[Item]:
+def _items(manifest: Any, author: Author, problems: list[str]) -> Iterator[Item]:
     sections = ", ".join([APP, *KINDS])
     if not isinstance(manifest, dict):
         problems.append(f"A manifest is a mapping, with any of: {sections}.")
@@ -134,8 +181,8 @@ def _items(manifest: Any, environment: Mapping[str, str], problems: list[str]) -
         if name != APP and name not in KINDS:
             problems.append(f"{name}: Unknown section. Choose from: {sections}.")
     if (given := manifest.get(APP)) is not None:
-        yield Item(APP, _read_app, partial(_write_app, given))
-    for section, kind in KINDS.items():
+        yield Item(APP, _read_app, partial(_write_app, given, author))
+    for section, kind in author.kinds.items():
         if not isinstance(items := manifest.get(section) or [], list):
             problems.append(f"{section}: Must be a list.")
             continue
@@ -148,7 +195,8 @@ def _items(manifest: Any, environment: Mapping[str, str], problems: list[str]) -
                 problems.append(f"{name}: Is given twice.")
             seen.add(name)
             read = partial(_read_row, kind, str(code))
-            yield Item(name, read, partial(_write_row, kind, fields, environment), kind.notes)
+            write = partial(_write_row, kind, fields, author)
+            yield Item(name, read, write, kind.notes, kind.warnings)
 
 
 def _needed_first(kind: Kind, items: list[Any]) -> list[tuple[int, Any]]:
@@ -164,8 +212,8 @@ def _needed_first(kind: Kind, items: list[Any]) -> list[tuple[int, Any]]:
         return list(enumerate(items))
 
 
-def _write_app(given: Any, app: App) -> App:
-    return update_app(app, parse(AppChange, given), layouts_follow=True)
+def _write_app(given: Any, author: Author, app: App) -> App:
+    return update_app(app, parse(AppChange, given, author.context), layouts_follow=True)
 
 
 def _read_app(app: App) -> State:
@@ -177,14 +225,19 @@ def _read_row(kind: Kind, code: str, app: App) -> State | None:
     return State(kind.export(row), kind.unshown(row)) if row else None
 
 
-def _write_row(kind: Kind, fields: Any, environment: Mapping[str, str], app: App) -> object:
+def _write_row(kind: Kind, fields: Any, author: Author, app: App) -> object:
     for name in kind.from_environment:
         if isinstance(fields, dict) and isinstance(text := fields.get(name), str):
-            fields = fields | {name: _expand(name, text, environment)}
-    return kind.put(app, parse(kind.schema, fields))
+            fields = fields | {name: _expand(name, text, author.environment)}
+    return kind.put(app, parse(kind.schema, fields, author.context))
 
 
-def _expand(field: str, text: str, environment: Mapping[str, str]) -> str:
+def _expand(field: str, text: str, environment: Mapping[str, str] | None) -> str:
+    if environment is None:
+        # Stored as it is, the variable's name would become the secret.
+        if _VARIABLE.search(text):
+            raise Invalid.field(field, "The server expands no ${NAME}. Send the value itself.")
+        return text
     for variable in _VARIABLE.findall(text):
         if not environment.get(variable):
             raise Invalid.field(field, f"The environment variable {variable} is not set.")

@@ -13,7 +13,6 @@ NOT_EXPORTED = {"code", "tencent_im", "delivery"}
 
 
 def export(app: App, *, whole_urls: bool = False) -> dict[str, Any]:
-    settings = {name: value for name, value in settings_of(app).items() if name not in NOT_EXPORTED}
     lists = {
         name: [kind.export(row) for row in kind.rows(app).filter(kind.exported)]
         for name, kind in KINDS.items()
@@ -23,7 +22,11 @@ def export(app: App, *, whole_urls: bool = False) -> dict[str, Any]:
         for fields in lists["subscriptions"]:
             if url := urls.get(fields["code"]):
                 fields["url"] = url
-    return {APP: settings} | {name: items for name, items in lists.items() if items}
+    return {APP: exported_settings(app)} | {name: items for name, items in lists.items() if items}
+
+
+def exported_settings(app: App) -> dict[str, Any]:
+    return {name: value for name, value in settings_of(app).items() if name not in NOT_EXPORTED}
 
 
 def settings_of(app: App) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The kinds of setting in a manifest. A new kind is one more row in `KINDS`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -49,8 +49,10 @@ class Kind:
     unshown: Callable[[Any], Mapping[str, Any]] = lambda row: {}
     # Fields in which `${NAME}` stands for an environment variable.
     from_environment: tuple[str, ...] = ()
-    # What the operator must be told about the row that `put` returned, which may be new.
-    notes: Callable[[Any, bool], Iterable[str]] = lambda row, is_new: ()
+    # What the operator must be told about the row that `put` returned, once it is stored.
+    notes: Callable[[Any], Iterable[str]] = lambda row: ()
+    # What looks wrong with that row, given what `export` made of it before.
+    warnings: Callable[[Any, Mapping[str, Any]], Iterable[str]] = lambda row, before: ()
     # The codes of its own kind that an item names. Those are applied before it.
     needs: Callable[[dict[str, Any]], Iterable[str]] = lambda fields: ()
     # The field that names an item, and its column.
@@ -67,13 +69,26 @@ def _fields_that_are_set(schema: type[BaseModel], row: Model) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(row, name))}
 
 
-def _put_type(app: App, given: TypeIn) -> NotificationType:
-    whole = TypeIn(**dict(given))  # So that a field which is left out goes back to its default.
+class ListedType(TypeIn):
+    """A file also says which types came from tenants' sends, so that a copy keeps them apart."""
+
+    only_in_tenants: bool = False
+
+
+def _put_type(app: App, given: ListedType) -> NotificationType:
+    # Every field is named, so that one which is left out goes back to its default.
+    whole = TypeIn(**{name: getattr(given, name) for name in TypeIn.model_fields})
     stored = NotificationType.objects.filter(app=app, code=given.code).first()
     if stored is None:
-        return create_type(app, whole)
-    stored.app = app
+        created = create_type(app, whole)
+        return change(created, {"only_in_tenants": True}) if given.only_in_tenants else created
+    stored.app = app  # Its own sends have settled `only_in_tenants`.
     return change(stored, whole.as_fields(app))
+
+
+def _export_type(kind: NotificationType) -> dict[str, Any]:
+    fields = _fields_that_are_set(TypeIn, kind)
+    return fields if kind.is_app_wide else fields | {"only_in_tenants": True}
 
 
 def _put_topic(app: App, given: TopicIn) -> Topic:
@@ -115,19 +130,22 @@ def _subscription_secrets(subscription: Subscription) -> dict[str, Any]:
     return {name: subscription.account.config.get(name) for name in ("url", "secret")}
 
 
-def _subscription_notes(subscription: Subscription, is_new: bool) -> Iterator[str]:
+def _subscription_notes(subscription: Subscription) -> Iterator[str]:
     if subscription.new_secret:
         yield f"Its secret is shown only now: {subscription.new_secret}"
-    if is_new and subscription.url and subscription.url == subscription.origin:
+
+
+def _subscription_warnings(subscription: Subscription, before: Mapping[str, Any]) -> Iterator[str]:
+    if subscription.url and subscription.url == subscription.origin != before.get("url"):
         yield (
             f"It posts to {subscription.url}, with no path. An export leaves the path out: if "
-            "there is one, give the whole URL, or export with --whole-urls."
+            "there is one, give the whole URL, or use `notify export --whole-urls`."
         )
 
 
 # In the order of applying: each may name those above it.
 KINDS = {
-    "types": Kind(NotificationType, TypeIn, _put_type, partial(_fields_that_are_set, TypeIn)),
+    "types": Kind(NotificationType, ListedType, _put_type, _export_type),
     "topics": Kind(Topic, TopicIn, _put_topic, _export_topic, exported=Q(kind=TopicKind.LIST)),
     # One that was made on first use has nothing to say, and is made again in the same way.
     "tenants": Kind(
@@ -137,7 +155,7 @@ KINDS = {
         export_tenant,
         key="id",
         key_column="external_id",
-        exported=HAS_SETTINGS,
+        exported=HAS_SETTINGS & Q(deleted_at=None),
     ),
     # What includes a partial is compiled at the end, since the file may change that as well.
     "partials": Kind(
@@ -152,9 +170,8 @@ KINDS = {
     "workflows": Kind(Workflow, WorkflowIn, put_workflow, export_workflow),
     "segments": Kind(Segment, SegmentIn, put_segment, export_segment),
     "rules": Kind(Rule, RuleIn, put_rule, export_rule),
-    # Whoever can run the command has the database, and so is the installation's operator.
     "sources": Kind(
-        Source, SourceIn, partial(put_source, by_operator=True), export_source, unshown=_grants
+        Source, SourceIn, partial(put_source, by_operator=False), export_source, unshown=_grants
     ),
     "subscriptions": Kind(
         Subscription,
@@ -164,5 +181,10 @@ KINDS = {
         unshown=_subscription_secrets,
         from_environment=("url", "secret"),
         notes=_subscription_notes,
+        warnings=_subscription_warnings,
     ),
+}
+# Whoever can run `notify apply` has the database, and so may grant Kafka topics.
+OPERATOR_KINDS = KINDS | {
+    "sources": replace(KINDS["sources"], put=partial(put_source, by_operator=True))
 }

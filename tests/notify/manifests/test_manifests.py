@@ -112,10 +112,11 @@ def test_a_new_path_is_applied_and_not_printed(apply):
     assert Subscription.objects.get().url == "https://example.com/hunter2"
 
 
-def test_another_app_needs_the_whole_url(apply, other_app):
+def test_another_app_needs_the_whole_url(apply, other_app, capsys):
     apply(MANIFEST)
 
-    assert "--whole-urls" in apply(export(), app="other")
+    apply(export(), app="other")
+    assert "--whole-urls" in capsys.readouterr().err
     apply(export("shop", "--whole-urls"), app="other")
     assert Subscription.objects.get(app=other_app).url == "https://example.com/x"
 

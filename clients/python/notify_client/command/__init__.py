@@ -1,0 +1,1 @@
+"""`notifyctl`: pulls, compares and pushes an app's configuration over the API."""
