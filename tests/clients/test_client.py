@@ -136,6 +136,12 @@ def test_the_types_agree_with_the_schema(openapi):
         (types.Tenant, "TenantOut"),
         (types.TenantFields, "TenantChange"),
         (types.Watcher, "SubscriberOut"),
+        (types.Topic, "TopicOut"),
+        (types.TopicFields, "TopicChange"),
+        (types.Preferences, "PreferencesOut"),
+        (types.PreferenceFields, "PreferencesChange"),
+        (types.Run, "RunDetail"),
+        (types.RunsCancelled, "RunsCancelled"),
         (types.WatchersAdded, "SubscribersChanged"),
     ]:
         assert ours.__annotations__.keys() <= fields(name)

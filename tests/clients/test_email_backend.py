@@ -26,6 +26,7 @@ def through_notify(mailer, smtp_server, settings):
     mailer.call("PATCH", "/accounts/email", {"config": smtp_server.config})
     settings.EMAIL_BACKEND = "notify_client.django.EmailBackend"
     settings.NOTIFY_URL, settings.NOTIFY_API_KEY = mailer.url, mailer.key
+    settings.NOTIFY_DEADLINE = 120
 
 
 def test_send_mail_reaches_each_address(through_notify, smtp_server):

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from uuid import UUID, uuid4
 
 from notify_client import types
+from notify_client.settings import is_lazy_text
 from notify_client.types import Id, Json
 
 Result = TypeVar("Result")
@@ -82,6 +83,8 @@ def _as_json(value: Any) -> Any:
             return dict(value)
         case Sequence() | set() | frozenset():
             return list(value)
+    if is_lazy_text(value):
+        return str(value)
     raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")
 
 
@@ -252,6 +255,83 @@ def remove_watchers(topic: str, recipients: Sequence[Id]) -> Call[None]:
 def list_watchers(topic: str) -> Call[types.Watcher]:
     """Everyone in a topic."""
     return Call("GET", f"/topics/{_escape(topic)}/subscribers")
+
+
+def create_topic(code: str, **fields: Unpack[types.TopicFields]) -> Call[types.Topic]:
+    """A topic of the kind `list`, unless `kind` is given."""
+    return Call("POST", "/topics", {"code": code, **fields})
+
+
+def get_topic(code: str) -> Call[types.Topic]:
+    """A topic of either kind."""
+    return Call("GET", f"/topics/{_escape(code)}")
+
+
+def list_topics(**filters: Any) -> Call[types.Topic]:
+    """Every topic that fits. `recipient` gives those that one person is in."""
+    return Call("GET", "/topics", query=filters)
+
+
+def update_topic(code: str, **fields: Unpack[types.TopicFields]) -> Call[types.Topic]:
+    """Change these fields, and keep the others."""
+    return Call("PATCH", f"/topics/{_escape(code)}", fields, is_harmless_twice=True)
+
+
+def delete_topic(code: str) -> Call[None]:
+    """Those who left it stay out if it is made again."""
+    return Call("DELETE", f"/topics/{_escape(code)}")
+
+
+def add_subscribers(
+    topic: str, recipients: Sequence[Id], *, resubscribe: bool = False
+) -> Call[types.WatchersAdded]:
+    """`add_watchers` for a `list`, which broadcasts reach."""
+    call = add_watchers(topic, recipients, resubscribe=resubscribe)
+    return replace(call, body=call.body | {"kind": "list"})
+
+
+def remove_subscribers(topic: str, recipients: Sequence[Id]) -> Call[None]:
+    """Take people off a `list`. It is no opt-out."""
+    call = remove_watchers(topic, recipients)
+    return replace(call, body=call.body | {"kind": "list"})
+
+
+def list_subscribers(topic: str) -> Call[types.Watcher]:
+    """Everyone in a topic."""
+    return list_watchers(topic)
+
+
+def get_preferences(recipient: Id, *, tenant: Id | None = None) -> Call[types.Preferences]:
+    """A person's choices over the defaults, and what there is to choose from."""
+    return Call("GET", "/preferences", recipient=recipient, tenant=tenant)
+
+
+def update_preferences(
+    recipient: Id, *, tenant: Id | None = None, **fields: Unpack[types.PreferenceFields]
+) -> Call[types.Preferences]:
+    """Merge in a person's choices. With `tenant`, they hold for its messages alone."""
+    return Call("PUT", "/preferences", fields, recipient=recipient, tenant=tenant)
+
+
+def list_runs(**filters: Any) -> Call[types.Run]:
+    """Every workflow run that fits, newest first. `send(workflow=…)` starts them."""
+    return Call("GET", "/workflow-runs", query=filters)
+
+
+def get_run(id: str) -> Call[types.Run]:
+    """A workflow run, with its `data`."""
+    return Call("GET", f"/workflow-runs/{_escape(id)}")
+
+
+def retry_run(id: str) -> Call[types.Run]:
+    """Let a failed run take its step again."""
+    return Call("POST", f"/workflow-runs/{_escape(id)}/retry")
+
+
+def cancel_runs(cancel_key: Id, *, tenant: Id | None = None) -> Call[types.RunsCancelled]:
+    """Stop the runs whose trigger had this key, in one tenant or in all."""
+    body = {"cancel_key": cancel_key, "tenant": tenant}
+    return Call("POST", "/workflow-runs/cancel", body, is_harmless_twice=True)
 
 
 def replay_entry(id: str) -> Call[dict[str, Any]]:

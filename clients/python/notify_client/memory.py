@@ -3,24 +3,26 @@
 import json
 import threading
 from collections import Counter
-from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import unquote
 
 import httpx
 
 from notify_client import errors, types
+from notify_client.memory_preferences import Preferences
 from notify_client.memory_rows import (
     Row,
     check_fields,
     check_send,
     find,
-    invalid,
     is_payload_only,
     merge,
     page,
     tenant_in,
+    time_in,
 )
+from notify_client.memory_runs import Runs
+from notify_client.memory_topics import Topics
 from notify_client.tokens import recipient_token
 
 PERSON_FIELDS = types.RecipientFields.__annotations__.keys()
@@ -49,7 +51,9 @@ class Memory:
         self.failures: list[errors.NotifyError] = []
         self._recipients: dict[str, Row] = {}
         self._tenants: dict[str, Row] = {}
-        self._topics: dict[str, Row] = {}  # Each holds its watchers, by id.
+        self._topics = Topics(self._recipients)
+        self._preferences = Preferences(self._recipients, self._tenants, self._topics)
+        self._runs = Runs()
         self._notifications: dict[str, Row] = {}
         self._inboxes: dict[str, dict[str, Row]] = {}
         self._keys: dict[str, tuple[Row, Row]] = {}
@@ -96,13 +100,14 @@ class Memory:
                 check_fields(body, PERSON_FIELDS)
                 return self._put_recipient(id, body)
             case "GET", "recipients":
-                return page(self._recipients.values(), query)
+                return page(map(self._with_topics, self._recipients.values()), query)
             case "GET", "recipients", id:
-                return find(self._recipients, id)
+                return self._with_topics(find(self._recipients, id))
             case "DELETE", "recipients", id:
                 del self._recipients[find(self._recipients, id)["id"]]
-                for rows in (self._inboxes, *self._topics.values()):
-                    rows.pop(id, None)
+                self._inboxes.pop(id, None)
+                for members in self._topics.members.values():
+                    members.pop(id, None)
                 return None
             case "POST", "recipients", id, "token":
                 return _token(id, body)
@@ -111,7 +116,8 @@ class Memory:
                     query["read"] = json.dumps(unread != "true")
                 return page(self._inbox(request).values(), query)
             case "GET", "messages", "unread-count":
-                return _count(page(self._inbox(request).values(), query | {"read": "false"}))
+                unread_only = {"read": "false", "muted": "false"}
+                return _count(page(self._inbox(request).values(), query | unread_only))
             case "POST", "messages", id, "read":
                 return self._mark_read(find(self._inbox(request), id, errors.MessageNotFound))
             case "PUT", "tenants", id:
@@ -124,23 +130,23 @@ class Memory:
             case "DELETE", "tenants", id:
                 self._erase_tenant(find(self._tenants, id)["id"])
                 return None
-            case "POST", "topics", code, "subscribers" if body.get("kind") == "watchers":
-                return self._add_watchers(code, _watchers_in(body))
-            case "DELETE", "topics", code, "subscribers":
-                watchers = find(self._topics, code)
-                for id in _watchers_in(body):
-                    watchers.pop(id, None)
-                return None
-            case "GET", "topics", code, "subscribers":
-                people = map(self._recipients.__getitem__, find(self._topics, code))
-                return page(({"id": p["id"], "name": p["name"] or ""} for p in people), query)
+            case method, "topics", *rest:
+                return self._topics.route(method, rest, body, query)
+            case method, "workflow-runs", *rest:
+                return self._runs.route(method, rest, body, query)
+            case "GET", "preferences":
+                return self._preferences.read(*_person_and_tenant(request))
+            case "PUT", "preferences":
+                person, tenant = _person_and_tenant(request)
+                self._put_recipient(person, {})
+                return self._preferences.change(person, tenant, body)
         raise NotImplementedError(f"The fake does not serve {request.method} /{path}.")
 
     def _send(self, body: Row) -> Row:
         check_send(body, types.Send.__annotations__, "to")
         targets = body["to"] if isinstance(body["to"], list) else [body["to"]]
         skipped: list[Row] = []
-        watchers = self._watchers(targets, skipped)
+        watchers = self._topics.watchers(targets, skipped)
         self.sent.append(body | {"to": targets})
         self.watchers_reached.append(watchers)
         notification = {
@@ -160,7 +166,7 @@ class Memory:
             "skipped": skipped,
             "group": body.get("group"),
             "metadata": body.get("metadata", {}),
-            "created_at": _time(),
+            "created_at": time_in(),
         }
         has_copy = body.get("inbox", True) and not (
             body.get("sensitive") or body.get("workflow") or is_payload_only(body)
@@ -171,7 +177,9 @@ class Memory:
                 reason = "inactive" if recipient else "unknown"
                 skipped.append({"recipient": id, "reason": reason})
             elif has_copy:
-                self._post(id, notification)
+                self._post(id, notification, bool(body.get("mandatory")))
+            elif body.get("workflow"):
+                self._runs.start(id, notification, body.get("cancel_key"))
         self._notifications[notification["id"]] = notification
         return notification
 
@@ -183,7 +191,8 @@ class Memory:
         fields = {name: value for name, value in target.items() if name in PERSON_FIELDS}
         return str(self._put_recipient(str(target["id"]), fields)["id"])
 
-    def _post(self, recipient: str, notification: Row) -> None:
+    def _post(self, recipient: str, notification: Row, is_mandatory: bool) -> None:
+        tenant, type = notification["tenant"] or "", notification["type"]
         content = notification["content"] or {"title": notification["template"]}
         notification["counts"]["inbox"] += 1
         id = f"{notification['id']}-{notification['counts']['inbox']}"
@@ -193,7 +202,7 @@ class Memory:
             **{name: notification[name] for name in ("tenant", "section", "type", "metadata")},
             **{name: content.get(name) for name in ("title", *SHOWN_FIELDS)},
             "read": False,
-            "muted": False,
+            "muted": not is_mandatory and self._preferences.is_muted(recipient, tenant, type),
             "sent_at": notification["created_at"],
         }
 
@@ -238,7 +247,13 @@ class Memory:
 
     def _put_recipient(self, id: str, fields: Row) -> Row:
         recipient = self._recipients.setdefault(id, {"id": id, **NEW_RECIPIENT})
-        return merge(recipient, fields, NEW_RECIPIENT, ("attributes", "preferences"))
+        merge(recipient, fields, NEW_RECIPIENT, ("attributes", "preferences"))
+        if "topics" in fields:
+            self._topics.set_lists(id, recipient["topics"])
+        return self._with_topics(recipient)
+
+    def _with_topics(self, recipient: Row) -> Row:
+        return recipient | {"topics": self._topics.lists_of(recipient["id"])}
 
     def _tenant(self, id: str) -> Row:
         return self._tenants.setdefault(id, {"id": id, **NEW_TENANT})
@@ -250,31 +265,15 @@ class Memory:
 
     def _erase_tenant(self, tenant: str) -> None:
         del self._tenants[tenant]
-        for rows in (self._notifications, *self._inboxes.values()):
+        for person in self._recipients:
+            self._preferences.chosen.pop((person, tenant), None)
+        for rows in (self._notifications, self._runs.rows, *self._inboxes.values()):
             for id in [id for id, row in rows.items() if row["tenant"] == tenant]:
                 del rows[id]
 
-    def _add_watchers(self, code: str, ids: list[str]) -> Row:
-        watchers = self._topics.setdefault(code, {})
-        new = dict.fromkeys(id for id in ids if id in self._recipients and id not in watchers)
-        watchers |= new
-        unknown = sorted(set(ids) - self._recipients.keys())
-        return {"added": len(new), "removed": 0, "unknown": unknown, "left": []}
-
-    def _watchers(self, targets: list[Any], skipped: list[Row]) -> list[str]:
-        reached = []
-        for target in targets:
-            if isinstance(target, dict) and "topic" in target:
-                excluded = set(map(str, target.get("exclude", ())))
-                found = [id for id in self._topics.get(target["topic"], ()) if id not in excluded]
-                if not found:
-                    skipped.append({"recipient": target["topic"], "reason": "no_watchers"})
-                reached += found
-        return reached
-
     def _inbox(self, request: httpx.Request) -> dict[str, Row]:
-        inbox = self._inboxes.get(unquote(request.headers.get("X-Recipient", "")), {})
-        tenant = unquote(request.headers.get("X-Tenant", ""))
+        person, tenant = _person_and_tenant(request)
+        inbox = self._inboxes.get(person, {})
         return {id: m for id, m in inbox.items() if not tenant or m["tenant"] in (None, tenant)}
 
     def _mark_read(self, message: Row) -> Row:
@@ -283,10 +282,9 @@ class Memory:
         return message
 
 
-def _watchers_in(body: Row) -> list[str]:
-    if not isinstance(body.get("recipients"), list):
-        raise invalid("recipients", "Must be a list.")
-    return [str(id) for id in body["recipients"]]
+def _person_and_tenant(request: httpx.Request) -> tuple[str, str]:
+    headers = request.headers
+    return unquote(headers.get("X-Recipient", "")), unquote(headers.get("X-Tenant", ""))
 
 
 def _count(unread: Row) -> Row:
@@ -298,9 +296,4 @@ def _token(recipient: str, body: Row) -> Row:
     """It has the claims of a real one, under a secret that no Notify has."""
     seconds = body.get("ttl_seconds", 3600)
     token = recipient_token("fake", recipient, "fake", seconds, tenant=tenant_in(body))
-    return {"token": token, "expires_at": _time(seconds)}
-
-
-def _time(seconds_from_now: int = 0) -> str:
-    time = datetime.now(UTC) + timedelta(seconds=seconds_from_now)
-    return time.isoformat().replace("+00:00", "Z")
+    return {"token": token, "expires_at": time_in(seconds)}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from notify_client import errors, types
@@ -66,3 +67,7 @@ def check_fields(body: Row, known: Collection[str], within: str = "") -> None:
 
 def invalid(name: str, problem: str) -> errors.Invalid:
     return errors.Invalid(f"{name}: {problem}", {name: [problem]})
+
+
+def time_in(seconds: int = 0) -> str:
+    return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")

@@ -63,7 +63,7 @@ def _names(targets: list[Any]) -> list[Any]:
 
 
 class FakeNotify(_Fake, Notify):
-    """A `Notify` that keeps recipients, tenants, watchers, notifications and inboxes in memory."""
+    """A `Notify` that keeps people, their choices, topics, tenants, sends and runs in memory."""
 
 
 class FakeAsyncNotify(_Fake, AsyncNotify):

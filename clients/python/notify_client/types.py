@@ -283,3 +283,60 @@ class WatchersAdded(TypedDict):
     added: int
     unknown: list[str]  # Ids that name no recipient.
     left: list[str]  # Ids of those who had left the topic, and stay out.
+
+
+class TopicFields(TypedDict, total=False):
+    name: str
+    public: bool
+    kind: Literal["list", "watchers"]
+    signup: bool
+    welcome_workflow: str | None
+
+
+class Topic(TypedDict):
+    code: str
+    name: str
+    public: bool
+    kind: Literal["list", "watchers"]
+    signup: bool
+    signup_url: str | None
+    welcome_workflow: str | None
+    created_at: str
+
+
+class PreferenceFields(TypedDict, total=False):
+    """A field that is left out is kept, and None clears it."""
+
+    quiet_hours: Json | None
+    types: Mapping[str, Json | None] | None
+    channels: Sequence[Json]
+    topics: Mapping[str, bool]
+    broadcasts: bool | None
+
+
+class Preferences(TypedDict):
+    quiet_hours: dict[str, str] | None
+    types: dict[str, dict[str, Any]]
+    available: dict[str, Any]
+    tenant: str | None
+
+
+class Run(TypedDict):
+    id: str
+    workflow: str
+    recipient: str | None
+    tenant: str | None
+    notification_id: str
+    cancel_key: str | None
+    status: str
+    reason: str | None
+    error: str | None
+    history: list[dict[str, Any]]
+    created_at: str
+    ended_at: str | None
+    data: NotRequired[dict[str, Any]]  # Only from `get_run`.
+
+
+class RunsCancelled(TypedDict):
+    cancelled: int
+    cancelled_entries: int

@@ -1,21 +1,15 @@
-"""A Django email backend: `EMAIL_BACKEND = "notify_client.django.EmailBackend"`."""
+"""Turns a Django `EmailMessage` into the fields of sends."""
 
-import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from email.message import Message
 from email.utils import collapse_rfc2231_value, getaddresses, quote
 from typing import Any
 
 from django.conf import settings
 from django.core.mail import EmailMessage
-from django.core.mail.backends.base import BaseEmailBackend
 
-from notify_client.client import Notify
-from notify_client.errors import NotifyError
 from notify_client.types import Attachment
-
-logger = logging.getLogger(__name__)
 
 MAX_TARGETS = 1000
 MAX_TITLE = 255
@@ -32,59 +26,7 @@ OWN_HEADERS = re.compile(
 )
 
 
-class EmailBackend(BaseEmailBackend):
-    """Reads `NOTIFY_URL` and `NOTIFY_API_KEY` from the settings, or else the environment.
-
-    The setting `NOTIFY_EMAIL_FIELDS`, and a message's attribute `notify`, add fields to the send.
-    A message that was accepted has its `notification_ids`.
-    """
-
-    def __init__(
-        self, fail_silently: bool = False, client: Notify | None = None, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
-        self.fail_silently = fail_silently
-        self.client = client
-        self.owns_client = client is None
-
-    def open(self) -> bool:
-        if self.client:
-            return False
-        self.client = Notify(
-            getattr(settings, "NOTIFY_URL", None),
-            getattr(settings, "NOTIFY_API_KEY", None),
-            timeout=getattr(settings, "EMAIL_TIMEOUT", None) or 30,
-        )
-        return True
-
-    def close(self) -> None:
-        if self.client and self.owns_client:
-            self.client.close()
-            self.client = None
-
-    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
-        opened = self.open()
-        try:
-            return sum(self._send(message) for message in email_messages)
-        finally:
-            if opened:
-                self.close()
-
-    def _send(self, message: EmailMessage) -> bool:
-        assert self.client
-        try:
-            ids = [self.client.send(**fields)["id"] for fields in _sends(message)]
-        except NotifyError as error:
-            if not self.fail_silently:
-                raise
-            # Not an error record: Django would mail that to the admins, through this backend.
-            logger.warning("Notify did not accept an email: %s", error)
-            return False
-        message.notification_ids = ids  # type: ignore[attr-defined]
-        return bool(ids)
-
-
-def _sends(message: EmailMessage) -> Iterator[dict[str, Any]]:
+def sends_of(message: EmailMessage) -> Iterator[dict[str, Any]]:
     """Each address in `to` gets a mail of its own. Only the first carries `cc` and `bcc`."""
     to, cc, bcc = (_mailboxes(field) for field in (message.to, message.cc, message.bcc))
     if not to:
