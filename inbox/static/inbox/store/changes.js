@@ -78,11 +78,7 @@ export class Changes {
     const after = patched(message, patch);
     if (after === message) return false;
     const { id } = message;
-    const path = `/messages/${encodeURIComponent(id)}`;
-    const save = () =>
-      name === "deleted"
-        ? this.#session.call("DELETE", `${path}?undoable=true`)
-        : this.#session.call("POST", `${path}/${VERBS[name] ?? name}`, until ? { until } : undefined);
+    const save = () => this.#save(name, id, until);
     if (name === "unsnoozed") this.unsnoozed.add(id);
     const offer = OPPOSITES[name] && /** @type {Undo} */ ({ kind: name, count: 1, message, until });
     if (offer) this.#offer(offer, () => this.#reverse(name, message, after));
@@ -152,6 +148,13 @@ export class Changes {
     this.withdraw();
   }
 
+  /** @param {string} name @param {string} id @param {string} [until] */
+  #save(name, id, until) {
+    const path = `/messages/${encodeURIComponent(id)}`;
+    if (name === "deleted") return this.#session.call("DELETE", `${path}?undoable=true`);
+    return this.#session.call("POST", `${path}/${VERBS[name] ?? name}`, until ? { until } : undefined);
+  }
+
   /** @param {Undo} offer @param {() => Promise<boolean>} takeBack */
   #offer(offer, takeBack) {
     clearTimeout(this.#undoTimer);
@@ -164,9 +167,10 @@ export class Changes {
   async #reverse(name, before, after) {
     if (name !== "snoozed") return this.change(OPPOSITES[name], after);
     if (before.snoozed_until) return this.change("snoozed", after, before.snoozed_until);
-    // A snooze also made it unread.
+    // A snooze also made it unread, and took it out of the archive.
     const back = this.change("unsnoozed", after);
     if (before.read) this.change("read", { ...after, snoozed_until: null });
+    if (before.archived) this.#run("archived", [before], { archived: true }, () => this.#save("archived", before.id));
     return back;
   }
 

@@ -7,7 +7,7 @@ import { patchFor } from "./messages.js";
 import { callAll, Observable, reuse } from "./observable.js";
 import { PreferencesStore } from "./preferences.js";
 import { Renewal } from "./renewal.js";
-import { claimsOf, Session } from "./session.js";
+import { claimsOf, InboxError, Session } from "./session.js";
 import { Stream } from "./stream.js";
 
 /** @import { Click, Filter, InboxEvents, InboxOptions, InboxSnapshot, Message } from "./types.js" */
@@ -26,6 +26,7 @@ const EMPTY = {
   sections: [],
   brand: null,
   undo: null,
+  error: null,
 };
 
 /** @extends {Observable<InboxSnapshot>} */
@@ -98,7 +99,7 @@ export class InboxStore extends Observable {
   };
 
   /** Forgets the person and their token, as at a sign-out. With `getToken`, it then asks who is there now. */
-  reset = () => this.#replaceSession(null);
+  reset = () => this.#replaceSession((this.#options.token = null));
 
   /** Reconnects now, without waiting for the next attempt. */
   retry = () => {
@@ -220,7 +221,7 @@ export class InboxStore extends Observable {
     const { session } = this.#shared;
     const identity = session.identityOf(token);
     // A renewal that failed may have given the text of an error page. The asking goes on.
-    if (!identity && typeof token === "string" && session.isRefused) return;
+    if (!identity && token && session.isRefused) return;
     if (!token || !identity || identity !== session.identity) return this.#replaceSession(token);
     this.#tokenRound++;
     session.renew(token);
@@ -234,6 +235,8 @@ export class InboxStore extends Observable {
     this.#stream.close();
     if (session.identity && !session.isRefused) this.#renewal.end();
     this.#stream = this.#newSession(token);
+    // An empty answer to a renewal may be a sign-out or a failure, so it clears and the asking goes on.
+    this.#shared.session.isRefused ||= token === "" && session.isRefused;
     changes.stop();
     this.publish({ ...EMPTY, identity: this.#shared.session.identity, connection: this.#running ? "connecting" : "idle" });
     this.#eachView((view) => view.restart());
@@ -270,12 +273,13 @@ export class InboxStore extends Observable {
       if (!this.getSnapshot().brand) this.#loadBrand();
       // The stream repeats missed messages, but not missed changes.
       this.#eachView((view) => view.refresh());
-      this.publish({ connection: "live" });
+      this.publish({ connection: "live", error: null });
     } else if (name === "ended") {
       this.publish({ connection: "connecting" });
     } else if (name === "failed") {
       // A refused token means offline only once its renewal has failed.
-      if (data?.status !== 401) this.publish({ connection: "offline" });
+      const error = data instanceof InboxError ? data : null;
+      this.publish(error?.status === 401 ? { error } : { connection: "offline", error });
     } else if (name === "message" || name === "muted") {
       this.#eachView((view) => view.arrived?.(data));
       const isNews = !changes.unsnoozed.delete(data.id) && name === "message";

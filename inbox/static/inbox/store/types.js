@@ -97,6 +97,7 @@
  * @property {readonly Section[]} sections
  * @property {Brand | null} brand
  * @property {Undo | null} undo The change that `undo()` would take back.
+ * @property {Failure | null} error Why the stream last failed to connect.
  */
 
 /**
