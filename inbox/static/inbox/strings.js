@@ -94,7 +94,7 @@ export function stringsFor(language, overrides) {
   const isOwn = Object.keys(own).length * 2 > Object.keys(en).length;
   if (!loaded.has(writing) && !isOwn) ({ locale, writing } = parse("en"));
   const texts = loaded.get(writing) ?? en;
-  const strings = { locale, dir: RIGHT_TO_LEFT.test(writing) ? "rtl" : "ltr" };
+  const strings = /** @type {Strings} */ ({ locale, dir: RIGHT_TO_LEFT.test(writing) ? "rtl" : "ltr" });
   for (const key of Object.keys(en)) {
     const text = own[key] ?? texts[key];
     if (isGroup(key)) strings[key] = { ...texts[key], ...own[key] };
@@ -129,7 +129,7 @@ export async function loadStrings(language, overrides) {
  * @returns {string}
  */
 export function timeAgo(time, strings) {
-  const minutes = Math.floor((Date.now() - new Date(time)) / 60_000);
+  const minutes = Math.floor((Date.now() - new Date(time).getTime()) / 60_000);
   const relative = new Intl.RelativeTimeFormat(strings.locale);
   if (minutes < 1) return strings.justNow;
   if (minutes < 60) return relative.format(-minutes, "minute");
