@@ -135,11 +135,11 @@ def test_an_inbox_call_keeps_to_its_tenant(notify, ada):
     newest, *_ = notify.list_messages(ada)
 
     assert [each["tenant"] for each in notify.list_messages(ada, tenant=ours)] == [ours, None]
-    assert notify.count_unread(ada) == {"count": 3, "tenants": {ours: 1, theirs: 1}}
+    assert notify.count_unread(ada) == {"count": 3, "unseen": 3, "tenants": {ours: 1, theirs: 1}}
     with pytest.raises(errors.MessageNotFound):
         notify.mark_read(ada, newest["id"], tenant=ours)
     notify.mark_read(ada, newest["id"], tenant=theirs)
-    assert notify.count_unread(ada, tenant=theirs) == {"count": 1}
+    assert notify.count_unread(ada, tenant=theirs) == {"count": 1, "unseen": 1}
     token = notify.create_token(ada, tenant=ours)["token"]
     assert jwt.decode(token, options={"verify_signature": False})["tenant"] == ours
     with pytest.raises(errors.Invalid):

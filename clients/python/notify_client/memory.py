@@ -201,6 +201,7 @@ class Memory:
             "notification_id": notification["id"],
             **{name: notification[name] for name in ("tenant", "section", "type", "metadata")},
             **{name: content.get(name) for name in ("title", *SHOWN_FIELDS)},
+            "seen": False,
             "read": False,
             "muted": not is_mandatory and self._preferences.is_muted(recipient, tenant, type),
             "sent_at": notification["created_at"],
@@ -278,7 +279,7 @@ class Memory:
 
     def _mark_read(self, message: Row) -> Row:
         self._notifications[message["notification_id"]]["counts"]["read"] += not message["read"]
-        message["read"] = True
+        message["read"] = message["seen"] = True
         return message
 
 
@@ -289,7 +290,8 @@ def _person_and_tenant(request: httpx.Request) -> tuple[str, str]:
 
 def _count(unread: Row) -> Row:
     tenants = Counter(message["tenant"] for message in unread["items"] if message["tenant"])
-    return {"count": len(unread["items"]), **({"tenants": tenants} if tenants else {})}
+    count = len(unread["items"])
+    return {"count": count, "unseen": count, **({"tenants": tenants} if tenants else {})}
 
 
 def _token(recipient: str, body: Row) -> Row:

@@ -19,7 +19,9 @@ class Preferences:
     def read(self, person: str, tenant: str) -> Row:
         held = self._held(person, tenant)
         hours = held.get("quiet_hours")
+        zone = (hours or {}).get("timezone") or self._recipients.get(person, {}).get("timezone")
         return {
+            "timezone": zone or "UTC",
             "quiet_hours": hours if hours and hours["start"] != hours["end"] else None,
             "types": held.get("types", {}),
             "available": {

@@ -154,6 +154,7 @@ class BroadcastFields(Sendable, total=False):
     variant_test: Json
     archive: bool
     draft: bool
+    personalize: bool
 
 
 class Skipped(TypedDict):
@@ -242,6 +243,7 @@ class Message(TypedDict):
     action: dict[str, Any] | None
     card: dict[str, Any] | None
     metadata: dict[str, Any]
+    seen: bool
     read: bool
     muted: bool
     sent_at: str
@@ -249,6 +251,7 @@ class Message(TypedDict):
 
 class UnreadCount(TypedDict):
     count: int
+    unseen: int
     tenants: NotRequired[dict[str, int]]  # Left out when no tenant has any.
 
 
@@ -316,6 +319,7 @@ class PreferenceFields(TypedDict, total=False):
 
 class Preferences(TypedDict):
     quiet_hours: dict[str, str] | None
+    timezone: str
     types: dict[str, dict[str, Any]]
     available: dict[str, Any]
     tenant: str | None
