@@ -590,6 +590,32 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/configuration": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export the app's configuration as a manifest. It holds no secret.
+         * @description Scope: `read`.
+         */
+        get: operations["get_configuration"];
+        put?: never;
+        /**
+         * Apply a manifest: all of it, or none. Nothing is deleted.
+         * @description It grants no Kafka topic, and expands no `${NAME}`. A 400 lists every mistake.
+         *
+         *     Scope: `manage`.
+         */
+        post: operations["post_configuration"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/engagement/templates": {
         parameters: {
             query?: never;
@@ -919,7 +945,7 @@ export interface paths {
         put?: never;
         post?: never;
         /**
-         * Hide a message from this recipient for good.
+         * Hide a message from this recipient: for good, unless it is `undoable`.
          * @description Scope: `send`.
          */
         delete: operations["delete_messages_one"];
@@ -962,6 +988,26 @@ export interface paths {
          * @description Scope: `read`.
          */
         post: operations["post_messages_one_read"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/messages/{id}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Bring back a message within an hour of its `undoable` deletion.
+         * @description Scope: `send`.
+         */
+        post: operations["post_messages_one_restore"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1028,6 +1074,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/messages/{id}/unsnooze": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * End a snooze now. The message returns on top.
+         * @description Scope: `send`.
+         */
+        post: operations["post_messages_one_unsnooze"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/messages/brand": {
         parameters: {
             query?: never;
@@ -1078,10 +1144,50 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Mark the inbox, or one section of it, read.
+         * Mark read all that a list with the same filters shows.
          * @description Scope: `read`.
          */
         post: operations["post_messages_read_all"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/messages/read-all/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Mark unread the messages that one read-all marked read.
+         * @description Scope: `read`.
+         */
+        post: operations["post_messages_read_all_undo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/messages/seen-all": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Mark the unread messages seen, which clears the unseen count. They stay unread.
+         * @description Scope: `read`.
+         */
+        post: operations["post_messages_seen_all"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2932,6 +3038,19 @@ export interface components {
             retention?: components["schemas"]["Retention"];
             tracking?: components["schemas"]["Tracking"];
             brand?: components["schemas"]["Brand"];
+            /**
+             * @description Your own words on the hosted pages, by locale and key. Replaces all of them.
+             * @example {
+             *       "en": {
+             *         "subscribe": "Join the list"
+             *       }
+             *     }
+             */
+            strings?: {
+                [key: string]: {
+                    [key: string]: string;
+                };
+            };
             /** @description For email that brings no HTML and names none. Null is plain text. */
             layout?: string | null;
         };
@@ -2954,6 +3073,11 @@ export interface components {
             retention: components["schemas"]["Retention"];
             tracking: components["schemas"]["TrackingOut"];
             brand: components["schemas"]["Brand"];
+            strings: {
+                [key: string]: {
+                    [key: string]: string;
+                };
+            };
             layout: string | null;
         };
         /** @description The multipart body, as the OpenAPI schema describes it. */
@@ -3669,6 +3793,8 @@ export interface components {
             /** @default 0 */
             inbox: number;
             /** @default 0 */
+            seen: number;
+            /** @default 0 */
             read: number;
             /** @default 0 */
             pending: number;
@@ -4357,11 +4483,18 @@ export interface components {
             metadata: {
                 [key: string]: unknown;
             };
+            /** @description It was marked seen, or it is read. */
+            seen: boolean;
+            seen_at: string | null;
             read: boolean;
             read_at: string | null;
             /** @description It is in no unread count, though it may not be `read`. */
             muted: boolean;
             archived: boolean;
+            /** @description Null unless it is snoozed now. */
+            snoozed_until: string | null;
+            /** @description Only a person's export has deleted messages. */
+            deleted_at: string | null;
             /** Format: date-time */
             sent_at: string;
             expires_at: string | null;
@@ -4450,6 +4583,86 @@ export interface components {
             url: string;
             clicked: number;
         };
+        /** @description An app's configuration. An item has the fields that its own route takes to create it. */
+        Manifest: {
+            /** @description As in `PATCH /app`. */
+            app?: {
+                [key: string]: unknown;
+            } | null;
+            types?: {
+                [key: string]: unknown;
+            }[] | null;
+            topics?: {
+                [key: string]: unknown;
+            }[] | null;
+            tenants?: {
+                [key: string]: unknown;
+            }[] | null;
+            partials?: {
+                [key: string]: unknown;
+            }[] | null;
+            layouts?: {
+                [key: string]: unknown;
+            }[] | null;
+            templates?: {
+                [key: string]: unknown;
+            }[] | null;
+            workflows?: {
+                [key: string]: unknown;
+            }[] | null;
+            segments?: {
+                [key: string]: unknown;
+            }[] | null;
+            rules?: {
+                [key: string]: unknown;
+            }[] | null;
+            sources?: {
+                [key: string]: unknown;
+            }[] | null;
+            subscriptions?: {
+                [key: string]: unknown;
+            }[] | null;
+        };
+        /** @description An app's configuration, without its secrets. An empty section is left out. */
+        ManifestOut: {
+            /** @description As in `PATCH /app`. */
+            app?: {
+                [key: string]: unknown;
+            } | null;
+            types?: {
+                [key: string]: unknown;
+            }[] | null;
+            topics?: {
+                [key: string]: unknown;
+            }[] | null;
+            tenants?: {
+                [key: string]: unknown;
+            }[] | null;
+            partials?: {
+                [key: string]: unknown;
+            }[] | null;
+            layouts?: {
+                [key: string]: unknown;
+            }[] | null;
+            templates?: {
+                [key: string]: unknown;
+            }[] | null;
+            workflows?: {
+                [key: string]: unknown;
+            }[] | null;
+            segments?: {
+                [key: string]: unknown;
+            }[] | null;
+            rules?: {
+                [key: string]: unknown;
+            }[] | null;
+            sources?: {
+                [key: string]: unknown;
+            }[] | null;
+            subscriptions?: {
+                [key: string]: unknown;
+            }[] | null;
+        };
         /** @enum {string} */
         Measure: "opens" | "clicks";
         MessageIds: {
@@ -4457,6 +4670,8 @@ export interface components {
         };
         MessagesUpdated: {
             updated: number;
+            /** @description From an `undoable` read-all that marked any. Otherwise left out. */
+            undo_token?: string | null;
         };
         /** @description The Mini Program that an Official Account's message opens, in WeChat's own field names. */
         MiniProgram: {
@@ -4685,6 +4900,26 @@ export interface components {
                 [key: string]: unknown;
             } | null;
         };
+        Plan: {
+            /** @description The code of the key's app. */
+            app: string;
+            dry_run: boolean;
+            created: number;
+            updated: number;
+            unchanged: number;
+            items: components["schemas"]["PlanItem"][];
+        };
+        PlanItem: {
+            /** @description `app`, or a section and a code: `templates/welcome`. */
+            name: string;
+            /** @enum {string} */
+            action: "create" | "update" | "unchanged";
+            /** @description Only in a dry run: lines of a diff of its YAML. */
+            difference: string[];
+            /** @description A secret that Notify has just made, shown this once. */
+            notes: string[];
+            warnings: string[];
+        };
         Point: {
             /** Format: date-time */
             time: string;
@@ -4716,6 +4951,8 @@ export interface components {
             quiet_hours: {
                 [key: string]: string;
             } | null;
+            /** @description Where `quiet_hours` apply: their own zone, else the person's, else the app's. */
+            timezone: string;
             types: {
                 [key: string]: {
                     [key: string]: unknown;
@@ -4818,7 +5055,27 @@ export interface components {
             /** @description Only this tenant's messages, without those that have no tenant. */
             tenant?: string | number | null;
             section?: string | null;
+            type?: string | null;
+            /** @description A muted message does not count as unread. */
+            unread?: boolean | null;
+            /**
+             * @description The archive in place of the inbox.
+             * @default false
+             */
+            archived?: boolean;
+            related_type?: string | null;
+            related_id?: string | null;
+            /**
+             * @description Words that must all occur.
+             * @default
+             */
+            q?: string;
             before?: string | null;
+            /**
+             * @description Asks for an `undo_token`.
+             * @default false
+             */
+            undoable?: boolean;
         };
         Recall: {
             reason?: string | null;
@@ -5427,6 +5684,11 @@ export interface components {
              */
             source?: string;
         };
+        SeenAll: {
+            /** @description Only this tenant's messages, without those that have no tenant. */
+            tenant?: string | number | null;
+            before?: string | null;
+        };
         /** @description A field that is left out keeps its value. A filter replaces the old one whole. */
         SegmentChange: {
             name?: string | null;
@@ -5555,6 +5817,8 @@ export interface components {
             } | null;
             /** @description The visitor's, for the consent and for the limit by network. */
             ip?: string | null;
+            /** @description Of the mail; by default the app's. */
+            locale?: string | null;
             /** @description Where your form is, for the consent. */
             page?: string | null;
         };
@@ -5840,6 +6104,7 @@ export interface components {
         Tabs: {
             sections: components["schemas"]["Tab"][];
             unread_count: number;
+            unseen_count: number;
         };
         TemplateCounts: {
             /**
@@ -6197,6 +6462,10 @@ export interface components {
             muted?: boolean | null;
             digest?: components["schemas"]["DigestPreference"] | null;
         };
+        UndoReadAll: {
+            /** @description As read-all answered it. */
+            undo_token: string;
+        };
         UnknownStatusOut: {
             column: string;
             status: string;
@@ -6204,6 +6473,8 @@ export interface components {
         };
         UnreadCount: {
             count: number;
+            /** @description The part of `count` that is not `seen`. */
+            unseen: number;
             /** @description The part of `count` in each tenant that has any. Left out when none has. */
             tenants?: {
                 [key: string]: number;
@@ -8051,6 +8322,101 @@ export interface operations {
             503: components["responses"]["Unavailable"];
         };
     };
+    get_configuration: {
+        parameters: {
+            query?: {
+                /** @description Sections to leave out. */
+                skip?: ("app" | "types" | "topics" | "tenants" | "partials" | "layouts" | "templates" | "workflows" | "segments" | "rules" | "sources" | "subscriptions")[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ManifestOut"];
+                };
+            };
+            400: components["responses"]["Invalid"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["PermissionDenied"];
+            422: components["responses"]["Unprocessable"];
+            429: components["responses"]["RateLimited"];
+            500: components["responses"]["InternalError"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    post_configuration: {
+        parameters: {
+            query?: {
+                /** @description Answer the plan, and change nothing. */
+                dry_run?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                /**
+                 * @example {
+                 *       "types": [
+                 *         {
+                 *           "code": "refund",
+                 *           "name": "Refunds",
+                 *           "channels": [
+                 *             "in_app",
+                 *             "email"
+                 *           ]
+                 *         }
+                 *       ],
+                 *       "templates": [
+                 *         {
+                 *           "code": "refund-paid",
+                 *           "type": "refund",
+                 *           "sample_data": {
+                 *             "order_id": 17
+                 *           },
+                 *           "locales": {
+                 *             "en": {
+                 *               "title": "Order {{ order_id }} is refunded"
+                 *             }
+                 *           }
+                 *         }
+                 *       ]
+                 *     }
+                 */
+                "application/json": components["schemas"]["Manifest"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plan"];
+                };
+            };
+            400: components["responses"]["Invalid"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["PermissionDenied"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["PayloadTooLarge"];
+            422: components["responses"]["Unprocessable"];
+            429: components["responses"]["RateLimited"];
+            500: components["responses"]["InternalError"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
     get_engagement_templates: {
         parameters: {
             query?: {
@@ -8817,12 +9183,14 @@ export interface operations {
                 type?: string;
                 /** @description A muted message does not count as unread. */
                 unread?: boolean;
-                /** @description Lists the archive in place of the inbox. */
+                /** @description The archive in place of the inbox. */
                 archived?: boolean;
                 related_type?: string;
                 related_id?: string;
                 /** @description Words that must all occur. */
                 q?: string;
+                /** @description Lists the snoozed messages, the last to return first. */
+                snoozed?: boolean;
             };
             header?: {
                 /** @description With an API key: the recipient's id, percent-encoded. */
@@ -8869,10 +9237,14 @@ export interface operations {
                      *             "id": "17"
                      *           },
                      *           "metadata": {},
+                     *           "seen": false,
+                     *           "seen_at": null,
                      *           "read": false,
                      *           "read_at": null,
                      *           "muted": false,
                      *           "archived": false,
+                     *           "snoozed_until": null,
+                     *           "deleted_at": null,
                      *           "sent_at": "2030-01-31T09:00:00Z",
                      *           "expires_at": null
                      *         }
@@ -8927,7 +9299,10 @@ export interface operations {
     };
     delete_messages_one: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Lets the message be restored, for an hour. */
+                undoable?: boolean;
+            };
             header?: {
                 /** @description With an API key: the recipient's id, percent-encoded. */
                 "X-Recipient"?: string;
@@ -8998,6 +9373,43 @@ export interface operations {
         };
     };
     post_messages_one_read: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description With an API key: the recipient's id, percent-encoded. */
+                "X-Recipient"?: string;
+                /** @description The tenant to act in, percent-encoded. It cannot replace a token's. */
+                "X-Tenant"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxMessageOut"];
+                };
+            };
+            400: components["responses"]["Invalid"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["PermissionDenied"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["PayloadTooLarge"];
+            422: components["responses"]["Unprocessable"];
+            429: components["responses"]["RateLimited"];
+            500: components["responses"]["InternalError"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    post_messages_one_restore: {
         parameters: {
             query?: never;
             header?: {
@@ -9154,6 +9566,43 @@ export interface operations {
             503: components["responses"]["Unavailable"];
         };
     };
+    post_messages_one_unsnooze: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description With an API key: the recipient's id, percent-encoded. */
+                "X-Recipient"?: string;
+                /** @description The tenant to act in, percent-encoded. It cannot replace a token's. */
+                "X-Tenant"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxMessageOut"];
+                };
+            };
+            400: components["responses"]["Invalid"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["PermissionDenied"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["PayloadTooLarge"];
+            422: components["responses"]["Unprocessable"];
+            429: components["responses"]["RateLimited"];
+            500: components["responses"]["InternalError"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
     get_messages_brand: {
         parameters: {
             query?: never;
@@ -9253,7 +9702,9 @@ export interface operations {
             content: {
                 /**
                  * @example {
-                 *       "section": "system"
+                 *       "section": "system",
+                 *       "q": "order",
+                 *       "undoable": true
                  *     }
                  */
                 "application/json": components["schemas"]["ReadAll"];
@@ -9266,6 +9717,110 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "updated": 6,
+                     *       "undo_token": "1896080400000000"
+                     *     }
+                     */
+                    "application/json": components["schemas"]["MessagesUpdated"];
+                };
+            };
+            400: components["responses"]["Invalid"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["PermissionDenied"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["PayloadTooLarge"];
+            422: components["responses"]["Unprocessable"];
+            429: components["responses"]["RateLimited"];
+            500: components["responses"]["InternalError"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    post_messages_read_all_undo: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description With an API key: the recipient's id, percent-encoded. */
+                "X-Recipient"?: string;
+                /** @description The tenant to act in, percent-encoded. It cannot replace a token's. */
+                "X-Tenant"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "undo_token": "1896080400000000"
+                 *     }
+                 */
+                "application/json": components["schemas"]["UndoReadAll"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "updated": 6
+                     *     }
+                     */
+                    "application/json": components["schemas"]["MessagesUpdated"];
+                };
+            };
+            400: components["responses"]["Invalid"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["PermissionDenied"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["PayloadTooLarge"];
+            422: components["responses"]["Unprocessable"];
+            429: components["responses"]["RateLimited"];
+            500: components["responses"]["InternalError"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    post_messages_seen_all: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description With an API key: the recipient's id, percent-encoded. */
+                "X-Recipient"?: string;
+                /** @description The tenant to act in, percent-encoded. It cannot replace a token's. */
+                "X-Tenant"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                /**
+                 * @example {
+                 *       "tenant": "acme"
+                 *     }
+                 */
+                "application/json": components["schemas"]["SeenAll"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "updated": 1
+                     *     }
+                     */
                     "application/json": components["schemas"]["MessagesUpdated"];
                 };
             };
@@ -9358,7 +9913,8 @@ export interface operations {
                      *           "source": "notify"
                      *         }
                      *       ],
-                     *       "unread_count": 1
+                     *       "unread_count": 1,
+                     *       "unseen_count": 1
                      *     }
                      */
                     "application/json": components["schemas"]["Tabs"];
@@ -9399,6 +9955,7 @@ export interface operations {
                     /**
                      * @example {
                      *       "count": 1,
+                     *       "unseen": 1,
                      *       "tenants": {
                      *         "acme": 1
                      *       }
