@@ -10,8 +10,8 @@ import { styleSheets } from "./styles/index.js";
 // In a constant, since a bundler takes `new URL("…", import.meta.url)` for a file to pack.
 const SCRIPT_URL = import.meta.url;
 
-/** @type {typeof HTMLElement} A server that renders pages imports this module too. */
-const ElementBase = globalThis.HTMLElement ?? class {};
+// A server that renders pages imports this module too.
+const ElementBase = globalThis.HTMLElement ?? /** @type {typeof HTMLElement} */ (class {});
 
 export class NotifyInbox extends ElementBase {
   static observedAttributes = ["token", "server", "lang", "inline", "badge", "placement"];
@@ -114,13 +114,13 @@ export class NotifyInbox extends ElementBase {
   }
 
   get #language() {
-    return this.closest("[lang]")?.lang || navigator.language;
+    return this.closest("[lang]")?.getAttribute("lang") || navigator.language;
   }
 
   get #options() {
     return {
       server: this.getAttribute("server") ?? new URL("../..", SCRIPT_URL).href,
-      token: this.getAttribute("token") || null,
+      token: this.getAttribute("token"),
       locale: this.#language,
     };
   }
@@ -178,6 +178,7 @@ export class NotifyInbox extends ElementBase {
 
   /** Shows English, or the language if it is at hand, until the language has loaded. */
   async #translate() {
+    /** @type {Parameters<typeof loadStrings>} */
     const wanted = [this.#language, this.#overrides ?? undefined];
     if (wanted[0] === this.#stringsFor[0]) return;
     this.#stringsFor = wanted;

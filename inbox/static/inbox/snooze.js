@@ -33,6 +33,7 @@ export function snoozeChoices({ expires_at }, strings, snooze) {
 }
 
 export function snoozedUntil(time, strings) {
+  /** @type {Intl.DateTimeFormatOptions} */
   const parts = { weekday: "short", month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
   return strings.snoozedUntil(new Date(time).toLocaleString(strings.locale, parts));
 }

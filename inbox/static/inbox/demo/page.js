@@ -1,5 +1,6 @@
 // The token comes in the URL's fragment, which a browser never sends to a server.
 
+/** @type {HTMLElement} */
 const inbox = document.querySelector("notify-inbox");
 const note = document.querySelector("#note");
 const form = document.querySelector("form");
@@ -10,16 +11,17 @@ function useToken() {
   note.textContent = token ? "" : "Add #token=<a recipient token> to this page's address.";
 }
 
-document.querySelector("#script").textContent = new URL("../notify-inbox.js", location.href);
+document.querySelector("#script").textContent = new URL("../notify-inbox.js", location.href).href;
 addEventListener("hashchange", useToken);
 useToken();
 
-form.addEventListener("input", ({ target }) => {
+form.addEventListener("input", (event) => {
+  const target = /** @type {HTMLInputElement} */ (event.target);
   if (target.name === "accent") inbox.style.setProperty("--notify-accent", target.value);
   else inbox.setAttribute(target.name, target.value);
-  document.documentElement.dataset.theme = form.elements.theme.value;
+  document.documentElement.dataset.theme = form.theme.value;
 });
-inbox.addEventListener("notify-action", ({ detail }) => {
+inbox.addEventListener("notify-action", (/** @type {CustomEvent} */ { detail }) => {
   note.textContent = `The page received the action ${JSON.stringify(detail.action)}.`;
 });
 inbox.addEventListener("notify-token-expired", () => {
