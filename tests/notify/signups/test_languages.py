@@ -1,5 +1,6 @@
 """What a recipient reads in another language, and in an app's own words."""
 
+import asyncio
 import re
 from html import unescape
 
@@ -8,10 +9,12 @@ from django.test import Client
 
 from core.languages.catalogue import LANGUAGES, built_in
 from core.languages.confirmation import WORDS
+from notify.engagement.endpoint import Endpoint
 from notify.manifests.apply import apply
 from notify.manifests.export import export
 from notify.preferences.unsubscribe import unsubscribe_url
 from notify.signups.pages import SignupPage
+from outbox.tracking.links import CLICK_PATH
 
 ADA = "ada@example.com"
 OWN = {"de": {"subscribe": "Mitmachen"}}
@@ -158,3 +161,13 @@ def test_the_first_tabs_are_translated_until_the_app_renames_them(api, ada, as_r
     assert titles() == ["Système", "Activité"]
     api.patch("/app", {"sections": [{"code": "system", "titles": {"en": "Orders"}}]}, expect=200)
     assert titles() == ["Orders"]
+
+
+def test_a_broken_tracked_link_answers_in_the_browsers_language(db):
+    sent, headers = [], [(b"accept-language", b"es-MX")]
+
+    async def send(message):
+        sent.append(message)
+
+    asyncio.run(Endpoint()({"method": "GET", "path": f"{CLICK_PATH}x", "headers": headers}, send))
+    assert sent[0]["status"] == 404 and "no es válido" in sent[1]["body"].decode()

@@ -41,7 +41,6 @@ export default {
   undo: "تراجع",
   didDelete: "تم حذف الرسالة",
   didArchive: "تمت أرشفة الرسالة",
-  didUnarchive: "تم النقل إلى صندوق الوارد",
   didReadAll: "تم التحديد كمقروء",
   archived: "الأرشيف",
   preferences: "التفضيلات",

@@ -27,7 +27,6 @@ export default {
   undo: "Rückgängig",
   didDelete: "Nachricht gelöscht",
   didArchive: "Nachricht archiviert",
-  didUnarchive: "In den Posteingang verschoben",
   didReadAll: "Als gelesen markiert",
   archived: "Archiv",
   preferences: "Einstellungen",

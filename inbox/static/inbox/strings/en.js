@@ -28,7 +28,6 @@ export default {
   undo: "Undo",
   didDelete: "Message deleted",
   didArchive: "Message archived",
-  didUnarchive: "Moved to the inbox",
   didReadAll: "Marked as read",
   archived: "Archived",
   preferences: "Preferences",

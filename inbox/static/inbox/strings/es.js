@@ -27,7 +27,6 @@ export default {
   undo: "Deshacer",
   didDelete: "Mensaje eliminado",
   didArchive: "Mensaje archivado",
-  didUnarchive: "Movido a la bandeja de entrada",
   didReadAll: "Marcado como leído",
   archived: "Archivadas",
   preferences: "Preferencias",

@@ -31,7 +31,6 @@ export default {
   undo: "Annuler",
   didDelete: "Message supprimé",
   didArchive: "Message archivé",
-  didUnarchive: "Remis dans la boîte de réception",
   didReadAll: "Marqué comme lu",
   archived: "Archives",
   preferences: "Préférences",

@@ -27,7 +27,6 @@ export default {
   undo: "元に戻す",
   didDelete: "メッセージを削除しました",
   didArchive: "メッセージをアーカイブしました",
-  didUnarchive: "受信トレイに戻しました",
   didReadAll: "既読にしました",
   archived: "アーカイブ済み",
   preferences: "通知設定",

@@ -27,7 +27,6 @@ export default {
   undo: "실행 취소",
   didDelete: "메시지를 삭제했습니다",
   didArchive: "메시지를 보관했습니다",
-  didUnarchive: "받은 알림함으로 이동했습니다",
   didReadAll: "읽음으로 표시했습니다",
   archived: "보관함",
   preferences: "알림 설정",

@@ -27,7 +27,6 @@ export default {
   undo: "Desfazer",
   didDelete: "Mensagem excluída",
   didArchive: "Mensagem arquivada",
-  didUnarchive: "Movida para a caixa de entrada",
   didReadAll: "Marcadas como lidas",
   archived: "Arquivadas",
   preferences: "Preferências",

@@ -27,7 +27,6 @@ export default {
   undo: "撤销",
   didDelete: "已删除通知",
   didArchive: "已归档通知",
-  didUnarchive: "已移回收件箱",
   didReadAll: "已标为已读",
   archived: "已归档",
   preferences: "通知设置",
