@@ -47,6 +47,7 @@ def test_arabic_is_mirrored_and_a_page_replaces_strings(person, visit):
     expect(panel).to_have_css("direction", "rtl")
     expect(tabs).to_have_count(4)
     expect(titles(page)).to_have_css("direction", "ltr")
+    expect(titles(page)).to_have_css("text-align", "right")
     assert page.locator(".avatar").bounding_box()["x"] > titles(page).bounding_box()["x"]
     assert tabs.nth(0).bounding_box()["x"] > tabs.nth(1).bounding_box()["x"]
     tabs.first.press("ArrowLeft")

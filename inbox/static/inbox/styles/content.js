@@ -13,7 +13,9 @@ export default /* css */ `
 .avatar img { position: absolute; width: 100%; height: 100%; object-fit: cover; }
 
 .content { display: grid; grid-template-columns: minmax(0, 1fr); gap: 2px; overflow-wrap: anywhere; }
-.open { text-align: start; }
+/* Text in the other direction still starts at the avatar, where the row's tools do not cover it. */
+.open, .summary, p.body { text-align: left; }
+.root[dir="rtl"] :is(.open, .summary, p.body) { text-align: right; }
 [data-unread] .open { font-weight: 700; }
 /* The title's button covers its row, so that the row is one target without nested controls. */
 .open::after { content: ""; position: absolute; inset: 0; }
