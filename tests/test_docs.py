@@ -42,7 +42,7 @@ def test_every_link_leads_somewhere(page):
 
 @each_page
 def test_every_source_path_exists(page):
-    paths = re.findall(rf"(?<![\w/.-])(?:\./)?((?:{FOLDERS})/[\w/.*-]*)", page.read_text())
+    paths = re.findall(rf"(?<![\w/.@-])(?:\./)?((?:{FOLDERS})/[\w/.*-]*)", page.read_text())
     # A page may also name a path from its own folder, as its links do.
     missing = [
         path
