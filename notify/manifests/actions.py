@@ -39,7 +39,7 @@ def _read(app: App, skip: Collection[str]) -> ManifestOut:
     sizes = Counter[str]()
     for name, found in rows.items():
         for row in found.iterator(chunk_size=100):
-            fields = KINDS[name].export(row)
+            fields = KINDS[name].for_file(row)
             sections.setdefault(name, []).append(fields)
             sizes[name] += len(orjson.dumps(fields))
             if sizes.total() > MAX_BYTES:

@@ -1,7 +1,6 @@
 """Makes an app's configuration match a manifest: all of it, or none. Nothing is deleted."""
 
 import difflib
-import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,13 +20,12 @@ from notify.manifests.documents import dump
 from notify.manifests.export import APP, settings_of
 from notify.manifests.kinds import KINDS, OPERATOR_KINDS, Kind
 from notify.manifests.samples import render_sample
+from notify.manifests.variables import expand, left_as_text, unset_in
 from notify.preferences.topics import check_welcome
 from notify.templates.partials import recompile_users
 
 MAX_COMPARED_LINES = 10_000  # Comparing takes quadratic time.
 MAX_LISTED_PROBLEMS = 200
-
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 @dataclass(frozen=True)
@@ -96,6 +94,7 @@ class Item(NamedTuple):
     write: Callable[[App], object]
     notes: Callable[[Any], Iterable[str]] = lambda row: ()
     warnings: Callable[[Any, Mapping[str, Any]], Iterable[str]] = lambda row, before: ()
+    literal: Any = None  # The given fields in which no variable is expanded.
 
 
 def apply(
@@ -134,7 +133,8 @@ def _apply(app: App, manifest: Any, author: Author, dry_run: bool) -> list[Chang
                     check_welcome(app, change.after.shown.get("welcome_workflow"))
             if dry_run and change.section == "templates":
                 with _noting(change.name, problems):
-                    changes[index] = replace(change, warnings=(*render_sample(app, change.code),))
+                    warnings = (*change.warnings, *render_sample(app, change.code))
+                    changes[index] = replace(change, warnings=warnings)
         if problems:
             raise ManifestError(problems)
         transaction.set_rollback(dry_run)
@@ -165,7 +165,8 @@ def _apply_one(app_id: int, item: Item) -> Change:
         before = item.read(app)
         row = item.write(app)
         after = item.read(App.objects.get(pk=app_id))
-        warnings = item.warnings(row, before.shown if before else {})
+        warnings = [*left_as_text(item.literal)]
+        warnings += item.warnings(row, before.shown if before else {})
         change = Change(item.name, before, after, tuple(item.notes(row)), tuple(warnings))
         # A row that already matches gets no new version, revision or audit record.
         transaction.set_rollback(change.before == change.after)
@@ -181,7 +182,7 @@ def _items(manifest: Any, author: Author, problems: list[str]) -> Iterator[Item]
         if name != APP and name not in KINDS:
             problems.append(f"{name}: Unknown section. Choose from: {sections}.")
     if (given := manifest.get(APP)) is not None:
-        yield Item(APP, _read_app, partial(_write_app, given, author))
+        yield Item(APP, _read_app, partial(_write_app, given, author), literal=given)
     for section, kind in author.kinds.items():
         if not isinstance(items := manifest.get(section) or [], list):
             problems.append(f"{section}: Must be a list.")
@@ -196,7 +197,9 @@ def _items(manifest: Any, author: Author, problems: list[str]) -> Iterator[Item]
             seen.add(name)
             read = partial(_read_row, kind, str(code))
             write = partial(_write_row, kind, fields, author)
-            yield Item(name, read, write, kind.notes, kind.warnings)
+            given = fields if isinstance(fields, dict) else {}
+            literal = {k: v for k, v in given.items() if k not in kind.from_environment}
+            yield Item(name, read, write, kind.notes, kind.warnings, literal)
 
 
 def _needed_first(kind: Kind, items: list[Any]) -> list[tuple[int, Any]]:
@@ -226,22 +229,30 @@ def _read_row(kind: Kind, code: str, app: App) -> State | None:
 
 
 def _write_row(kind: Kind, fields: Any, author: Author, app: App) -> object:
+    unset: dict[str, Any] = {}
     for name in kind.from_environment:
         if isinstance(fields, dict) and isinstance(text := fields.get(name), str):
-            fields = fields | {name: _expand(name, text, author.environment)}
-    return kind.put(app, parse(kind.schema, fields, author.context))
+            if problems := unset_in(text, author.environment):
+                fields = fields | {name: _kept_value(kind, fields, name, app)}
+                if fields[name] is None:
+                    unset[name] = problems
+            else:
+                fields = fields | {name: expand(text, author.environment or {})}
+    try:
+        given = parse(kind.schema, fields, author.context)
+    except Invalid as error:
+        raise Invalid(error.message, {**unset, **(error.details or {})}) from None
+    if unset:
+        raise Invalid("A variable is not set.", unset)
+    return kind.put(app, given)
 
 
-def _expand(field: str, text: str, environment: Mapping[str, str] | None) -> str:
-    if environment is None:
-        # Stored as it is, the variable's name would become the secret.
-        if _VARIABLE.search(text):
-            raise Invalid.field(field, "The server expands no ${NAME}. Send the value itself.")
-        return text
-    for variable in _VARIABLE.findall(text):
-        if not environment.get(variable):
-            raise Invalid.field(field, f"The environment variable {variable} is not set.")
-    return _VARIABLE.sub(lambda found: environment[found[1]], text)
+def _kept_value(kind: Kind, fields: dict[str, Any], name: str, app: App) -> Any:
+    """The stored value, if the field has the variable that an export writes for it."""
+    row = kind.rows(app).filter(**{kind.key_column: str(fields.get(kind.key))}).first()
+    return (
+        kind.unshown(row)[name] if row and kind.variables(row).get(name) == fields[name] else None
+    )
 
 
 def _problems(error: NotifyError) -> list[str]:

@@ -14,7 +14,7 @@ NOT_EXPORTED = {"code", "tencent_im", "delivery"}
 
 def export(app: App, *, whole_urls: bool = False) -> dict[str, Any]:
     lists = {
-        name: [kind.export(row) for row in kind.rows(app).filter(kind.exported)]
+        name: [kind.for_file(row) for row in kind.rows(app).filter(kind.exported)]
         for name, kind in KINDS.items()
     }
     if whole_urls:

@@ -18,6 +18,7 @@ from notify.events.sources.grants import is_granted
 from notify.events.sources.schemas import SourceIn
 from notify.events.subscriptions.actions import export_subscription, put_subscription
 from notify.events.subscriptions.schemas import SubscriptionIn
+from notify.manifests.variables import url_variable
 from notify.preferences.models import NotificationType, Topic, TopicKind
 from notify.preferences.topics import TopicIn, change_topic, create_topic
 from notify.preferences.types import TypeIn, create_type
@@ -49,6 +50,8 @@ class Kind:
     unshown: Callable[[Any], Mapping[str, Any]] = lambda row: {}
     # Fields in which `${NAME}` stands for an environment variable.
     from_environment: tuple[str, ...] = ()
+    # The variables that an export has for fields of `unshown`. An unset one keeps the value.
+    variables: Callable[[Any], Mapping[str, str]] = lambda row: {}
     # What the operator must be told about the row that `put` returned, once it is stored.
     notes: Callable[[Any], Iterable[str]] = lambda row: ()
     # What looks wrong with that row, given what `export` made of it before.
@@ -62,6 +65,9 @@ class Kind:
 
     def rows(self, app: App) -> QuerySet[Any]:
         return self.model._default_manager.filter(app=app).order_by(self.key_column)
+
+    def for_file(self, row: Model) -> dict[str, Any]:
+        return {**self.export(row), **self.variables(row)}
 
 
 def _fields_that_are_set(schema: type[BaseModel], row: Model) -> dict[str, Any]:
@@ -130,6 +136,10 @@ def _subscription_secrets(subscription: Subscription) -> dict[str, Any]:
     return {name: subscription.account.config.get(name) for name in ("url", "secret")}
 
 
+def _subscription_variables(subscription: Subscription) -> dict[str, str]:
+    return {"url": url_variable(subscription.code)} if subscription.url else {}
+
+
 def _subscription_notes(subscription: Subscription) -> Iterator[str]:
     if subscription.new_secret:
         yield f"Its secret is shown only now: {subscription.new_secret}"
@@ -137,10 +147,7 @@ def _subscription_notes(subscription: Subscription) -> Iterator[str]:
 
 def _subscription_warnings(subscription: Subscription, before: Mapping[str, Any]) -> Iterator[str]:
     if subscription.url and subscription.url == subscription.origin != before.get("url"):
-        yield (
-            f"It posts to {subscription.url}, with no path. An export leaves the path out: if "
-            "there is one, give the whole URL, or use `notify export --whole-urls`."
-        )
+        yield f"It posts to {subscription.url}, with no path. If there is one, give the whole URL."
 
 
 # In the order of applying: each may name those above it.
@@ -180,6 +187,7 @@ KINDS = {
         export_subscription,
         unshown=_subscription_secrets,
         from_environment=("url", "secret"),
+        variables=_subscription_variables,
         notes=_subscription_notes,
         warnings=_subscription_warnings,
     ),

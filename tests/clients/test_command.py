@@ -165,3 +165,25 @@ def test_the_package_installs_it_and_it_knows_the_servers_sections_and_limits():
     assert ("app", *KINDS) == program.SECTIONS
     for limit in ("MAX_BYTES", "MAX_VALUES", "MAX_DEPTH"):
         assert getattr(manifests, limit) == getattr(documents, limit)
+
+
+def test_a_pulled_subscription_never_gets_a_cut_url(run, app, other_api, other_app, monkeypatch):
+    hook = "subscriptions: [{code: crm, events: [notification.read], url: 'https://example.com/a'}]"
+    assert [run("push", file=hook)[0], run("pull")[0], run("diff")[0]] == [0, 0, 0]
+
+    status, said = run("push", "--api-key", other_api.credential)
+    assert status == 1 and "SUBSCRIPTION_CRM_URL is not set" in said
+    monkeypatch.setenv("SUBSCRIPTION_CRM_URL", "https://example.com/b")
+    assert run("push", "--api-key", other_api.credential)[0] == 0
+    urls = [Subscription.objects.get(app=each).url for each in (app, other_app)]
+    assert urls == ["https://example.com/a", "https://example.com/b"]
+
+
+def test_variables_that_are_not_expanded_are_reported(run):
+    assert "app: name: ${SHOP} stays as text" in run("diff", file="app:\n  name: ${SHOP}")[1]
+
+    wrong = "types: [{code: a, nam: A}]\nsubscriptions: [{code: b, url: '${UNSET}'}]"
+    status, said = run("diff", file=wrong)
+
+    assert status == 1 and said.startswith("notify.yaml cannot be applied.")
+    assert all(each in said for each in ("a: nam:", "UNSET is not set", "b: events:"))

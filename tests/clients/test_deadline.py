@@ -73,4 +73,4 @@ def test_silent_mail_waits_for_one_deadline_and_not_one_each(settings, receiver,
 
     assert EmailBackend(fail_silently=True).send_messages(messages) == 0
 
-    assert caplog.text.count("Notify did not accept an email") == 1
+    assert caplog.text.count("may still have gone") == 1

@@ -156,5 +156,5 @@ def test_without_the_app_a_call_ends_on_time_and_is_logged(project, receiver):
     output = project.run("without_the_app")
 
     # One of the two is the password reset, whose form swallows the exception.
-    assert output.count("Notify did not accept an email: No answer") == 2
+    assert output.count("may still have gone: No answer") == 2
     assert [each["content"]["title"] for each in project.notifications()] == ["At once"]

@@ -13,6 +13,8 @@ from notify_client.memory_preferences import Preferences
 from notify_client.memory_rows import (
     Row,
     check_fields,
+    check_person,
+    check_quiet_hours,
     check_send,
     find,
     is_payload_only,
@@ -98,6 +100,7 @@ class Memory:
                 return self._publish(body)
             case "PUT", "recipients", id:
                 check_fields(body, PERSON_FIELDS)
+                check_person(body)
                 return self._put_recipient(id, body)
             case "GET", "recipients":
                 return page(map(self._with_topics, self._recipients.values()), query)
@@ -122,6 +125,7 @@ class Memory:
                 return self._mark_read(find(self._inbox(request), id, errors.MessageNotFound))
             case "PUT", "tenants", id:
                 check_fields(body, NEW_TENANT)
+                check_quiet_hours(body.get("default_preferences"), "default_preferences.")
                 return merge(self._tenant(id), body, NEW_TENANT, ("brand", "attributes"))
             case "GET", "tenants":
                 return page(self._tenants.values(), query)

@@ -4,7 +4,7 @@ from functools import reduce
 from typing import Any, get_args
 
 from notify_client import types
-from notify_client.memory_rows import Row, check_fields, invalid
+from notify_client.memory_rows import Row, check_fields, check_quiet_hours, invalid
 from notify_client.memory_topics import Topics
 
 CHANNELS = get_args(types.Channel)
@@ -36,6 +36,7 @@ class Preferences:
         check_fields(change, types.PreferenceFields.__annotations__)
         for code, choice in (change.get("types") or {}).items():
             check_fields(choice or {}, TYPE_FIELDS, f"types.{code}.")
+        check_quiet_hours(change)
         offered = {topic["code"] for topic in self._offered_topics(person, tenant)}
         if unknown := change.get("topics", {}).keys() - offered:
             raise invalid(f"topics.{min(unknown)}", "No such public topic.")

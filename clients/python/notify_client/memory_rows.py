@@ -1,6 +1,7 @@
 """Finds, merges and checks the dictionaries that the fake's server keeps."""
 
 import json
+import re
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -54,9 +55,32 @@ def check_send(body: Row, known: Collection[str], audience: str) -> None:
         raise invalid(audience, "This field is required.")
     if body.get("tenant") == "":
         raise invalid("tenant", "Cannot be empty.")
+    targets = body.get("to")
+    for index, target in enumerate(targets if isinstance(targets, list) else [targets]):
+        if isinstance(target, dict):
+            check_person(target, f"to.{index}.")
     given = [name for name in ("content", "template", "workflow") if body.get(name)]
     if len(given) != 1 and not is_payload_only(body):
         raise invalid((given or ["content"])[-1], "Give one of content, template and workflow.")
+
+
+def check_person(fields: Row, within: str = "") -> None:
+    email = fields.get("email")
+    if email and not re.fullmatch(r".+@[^@\s]+", str(email).strip()):
+        raise invalid(within + "email", "Must be an email address.")
+    check_quiet_hours(fields.get("preferences"), within + "preferences.")
+
+
+def check_quiet_hours(preferences: Any, within: str = "") -> None:
+    """Those for everything, and those of each type."""
+    if not isinstance(preferences, dict):
+        return
+    if isinstance(hours := preferences.get("quiet_hours"), dict):
+        for name in ("start", "end"):
+            if not re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d", str(hours.get(name))):
+                raise invalid(f"{within}quiet_hours.{name}", "Must be a time, such as 22:00.")
+    for code, choice in (preferences.get("types") or {}).items():
+        check_quiet_hours(choice, f"{within}types.{code}.")
 
 
 def check_fields(body: Row, known: Collection[str], within: str = "") -> None:

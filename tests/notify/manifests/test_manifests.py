@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from core.models import App, AuditRecord
 from notify.events.models import Subscription, TopicGrant
 from notify.manifests.documents import dump, load
+from notify.manifests.variables import url_variable
 
 MANIFEST = """
 app:
@@ -83,8 +84,9 @@ def test_applying_again_changes_nothing(apply):
     assert state() == before
 
 
-def test_an_export_makes_the_same_app_and_holds_no_secret(apply, other_app):
+def test_an_export_makes_the_same_app_and_holds_no_secret(apply, other_app, monkeypatch):
     apply(MANIFEST)
+    monkeypatch.setenv("SUBSCRIPTION_HOOK_URL", "https://example.com/y")
 
     apply(export(), app="other")
 
@@ -93,10 +95,10 @@ def test_an_export_makes_the_same_app_and_holds_no_secret(apply, other_app):
     assert "          Thank you.\n" in export()
 
 
-def test_an_export_has_only_a_urls_origin_and_applying_it_keeps_the_url(apply):
+def test_an_export_has_a_variable_for_a_url_and_applying_it_keeps_the_url(apply):
     apply(MANIFEST)
 
-    assert "url: https://example.com\n" in export()
+    assert "url: ${SUBSCRIPTION_HOOK_URL}\n" in export()
     apply(export().replace("notification.read", "notification.sent"))
     stored = Subscription.objects.get()
     assert (stored.url, stored.events) == ("https://example.com/x", ["notification.sent"])
@@ -112,11 +114,11 @@ def test_a_new_path_is_applied_and_not_printed(apply):
     assert Subscription.objects.get().url == "https://example.com/hunter2"
 
 
-def test_another_app_needs_the_whole_url(apply, other_app, capsys):
+def test_another_app_needs_the_whole_url(apply, other_app):
     apply(MANIFEST)
 
-    apply(export(), app="other")
-    assert "--whole-urls" in capsys.readouterr().err
+    with pytest.raises(CommandError, match=r"cannot be applied.\n.*HOOK_URL is not set"):
+        apply(export(), "--dry-run", app="other")
     apply(export("shop", "--whole-urls"), app="other")
     assert Subscription.objects.get(app=other_app).url == "https://example.com/x"
 
@@ -211,3 +213,7 @@ WORDS = st.sampled_from(["no", "null", "22:00", "2030-01-31", "1e3", "0o7", "tru
 @given(st.dictionaries(TEXT | WORDS, TEXT | WORDS | st.lists(TEXT | WORDS, max_size=3), max_size=4))
 def test_any_text_survives_an_export(document):
     assert load(dump(document).encode()) == document
+
+
+def test_similar_codes_have_different_variables():
+    assert len({url_variable(code) for code in ("a-b", "a_b", "a.b", "A-b")}) == 4

@@ -108,20 +108,16 @@ def _check_size(document: Any) -> None:
 
 
 def expand(manifest: Manifest, environment: Mapping[str, str]) -> None:
-    """Fills in `${NAME}`, only in a subscription's `url` and `secret`: both are write-only."""
-    items, problems = manifest.get("subscriptions"), []
+    """Fills in `${NAME}`, only in a subscription's `url` and `secret`: both are write-only.
+
+    A text with an unset variable stays, so that the server lists it with the other mistakes.
+    """
+    items = manifest.get("subscriptions")
     for item in items if isinstance(items, list) else ():
         for field in ("url", "secret"):
-            if isinstance(item, dict) and isinstance(text := item.get(field), str):
-                place = f"subscriptions/{item.get('code')}: {field}"
-                problems += [
-                    f"{place}: The environment variable {name} is not set."
-                    for name in _VARIABLE.findall(text)
-                    if not environment.get(name)
-                ]
-                item[field] = _VARIABLE.sub(lambda found: environment.get(found[1], ""), text)
-    if problems:
-        raise BadManifest("\n".join(problems))
+            text = item.get(field) if isinstance(item, dict) else None
+            if isinstance(text, str) and all(map(environment.get, _VARIABLE.findall(text))):
+                item[field] = _VARIABLE.sub(lambda found: environment[found[1]], text)
 
 
 def dump(manifest: Manifest) -> str:

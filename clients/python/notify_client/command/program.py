@@ -49,8 +49,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with _connect(parser, options) as notify:
             return _pull(notify, options) if options.command == "pull" else _apply(notify, options)
     except (BadManifest, *_REFUSALS) as error:
-        if options.command != "pull":
-            _warn(f"Nothing of {'stdin' if options.file == '-' else options.file} was applied.")
+        file = "stdin" if options.file == "-" else options.file
+        if options.command == "push":
+            _warn(f"Nothing of {file} was applied.")
+        elif options.command == "diff":
+            _warn(f"{file} cannot be applied.")
         _warn(_describe(error))
         return Exit.REFUSED
     except errors.NotifyError as error:

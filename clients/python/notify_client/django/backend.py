@@ -57,7 +57,7 @@ class EmailBackend(BaseEmailBackend):
                     # Logged even when it is raised: `PasswordResetForm` swallows exceptions.
                     # Django mails error records to the admins, silently, so that one is a warning.
                     level = logging.WARNING if self.fail_silently else logging.ERROR
-                    logger.log(level, "Notify did not accept an email: %s", error)
+                    logger.log(level, "%s: %s", _outcome(error), error)
                     if not self.fail_silently or isinstance(error, ValueError):
                         raise
                     if isinstance(error, ConnectionFailed):
@@ -84,6 +84,12 @@ class EmailBackend(BaseEmailBackend):
         ids = [self.client.send(**fields)["id"] for fields in sends_of(message)]
         message.notification_ids = ids  # type: ignore[attr-defined]
         return bool(ids)
+
+
+def _outcome(error: Exception) -> str:
+    if isinstance(error, ConnectionFailed) or getattr(error, "status", 0) >= 500:
+        return "Notify did not confirm an email, which may still have gone"
+    return "Notify did not accept an email"
 
 
 def _new_client() -> Notify:

@@ -35,7 +35,8 @@ class Command(BaseCommand):
             with audit.acting_as("command:apply"):
                 changes = apply(chosen, load(_read(file)), os.environ, dry_run=dry_run)
         except NotifyError as error:
-            raise CommandError(f"Nothing of {file} was applied.\n{error.message}") from None
+            outcome = f"{file} cannot be applied" if dry_run else f"Nothing of {file} was applied"
+            raise CommandError(f"{outcome}.\n{error.message}") from None
         self._report(changes, dry_run)
 
     def _report(self, changes: list[Change], dry_run: bool) -> None:

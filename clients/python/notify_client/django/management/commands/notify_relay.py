@@ -26,6 +26,8 @@ class Command(BaseCommand):
             if options["retry_refused"]:
                 retry_refused(table.rows())
             done = self._relay()
+            if done == Relayed() and (self.stdout.isatty() or options["verbosity"] > 1):
+                self.stdout.write("Nothing is due to be sent.")
             if done.refused or done.failed:
                 raise CommandError("Not everything was sent. `notify_relay --list` says why.")
 
@@ -42,6 +44,8 @@ class Command(BaseCommand):
     def _keep_running(self, seconds: float) -> None:
         if not seconds > 0:
             raise CommandError("--every must be more than 0 seconds.")
+        self.stdout.write(f"Relaying every {seconds:g} seconds.")
+        self.stdout.flush()
         while True:
             try:
                 self._relay()
