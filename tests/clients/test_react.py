@@ -118,8 +118,8 @@ def test_the_built_example_follows_and_changes_the_inbox(project, shop, page):
         expect(page.locator(".badge")).to_be_hidden()
         expect(count).to_have_text("6 unread")
         page.get_by_role("button", name="Mark all as read").click()
-        expect(count).to_have_text("0 unread")
-        expect(rows).to_have_count(0)
+        expect(count).to_have_text("Unread")
+        expect(unread.get_by_role("button", name="Done", disabled=True)).to_have_count(7)
         assert len(streams) == 1
 
 

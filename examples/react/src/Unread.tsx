@@ -5,12 +5,14 @@ export function Unread() {
   const { messages, status, hasMore, loadMore, retry, markRead } = useMessages({ unread: true, pageSize: 5 });
   return (
     <section aria-label="Unread">
-      <h2>{count} unread</h2>
+      <h2>{count > 0 ? `${count} unread` : "Unread"}</h2>
       <ul>
         {messages.map((message) => (
           <li key={message.id}>
             <span>{message.title}</span>
-            <button onClick={(event) => markRead(message, event)}>Done</button>
+            <button disabled={message.read} onClick={(event) => markRead(message, event)}>
+              Done
+            </button>
           </li>
         ))}
       </ul>

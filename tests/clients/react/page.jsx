@@ -1,6 +1,6 @@
 // A page that uses every export. A server renders it, and a browser hydrates it.
 import { Inbox, NotifyProvider, useInbox, useMessages, usePreferences, useUnreadCount, useUnseenCount } from "@notify/react";
-import { StrictMode, Suspense, useLayoutEffect } from "react";
+import { StrictMode, Suspense, useEffect } from "react";
 
 export const heard = { messages: [], errors: [], actions: [], expired: 0, shown: [] };
 
@@ -15,7 +15,7 @@ export function Summary({ id }) {
 function List({ recipient, q }) {
   const { messages, archive, markAllRead } = useMessages({ q });
   const { undo, store } = useInbox();
-  useLayoutEffect(() => {
+  useEffect(() => {
     for (const { title } of messages) heard.shown.push(`${recipient}: ${title}`);
   });
   return (
