@@ -213,3 +213,26 @@ test("the sections follow the locale", async (t) => {
   await pass();
   assert.equal(store.getSnapshot().sections[0].title, "fr");
 });
+
+test("three windows keep a stream, and the others poll until one is free", async (t) => {
+  const { server, open } = setUp(t);
+  const held = new Set();
+  async function request(name, _options, use) {
+    if (held.has(name)) return use(null);
+    held.add(name);
+    await use({ name });
+    held.delete(name);
+  }
+  Object.defineProperty(globalThis, "navigator", { value: { locks: { request } }, configurable: true });
+  t.after(() => delete globalThis.navigator);
+  const windows = [];
+  for (let count = 0; count < 7; count++) windows.push(await open());
+  const { store, feed, heard } = windows[6];
+  server.send("news");
+  await pass(25_000);
+  assert.deepEqual([server.streams.size, connection(store), store.getSnapshot().unread.count], [3, "polling", 1]);
+  assert.deepEqual([titles(feed), heard.message], [["news"], ["news"]]);
+  for (const each of windows.slice(0, 4)) each.store.stop();
+  await pass(11_000);
+  assert.deepEqual([server.streams.size, connection(store)], [3, "live"]);
+});

@@ -256,7 +256,7 @@ export class NotifyInbox extends ElementBase {
     const store = this.#following?.store;
     if (!store || !this.#panel?.element.checkVisibility()) return;
     const { unseen, connection } = store.getSnapshot();
-    if (unseen && connection === "live") store.markSeen();
+    if (unseen && ["live", "polling"].includes(connection)) store.markSeen();
   }
 
   #act(message, action) {

@@ -152,7 +152,7 @@ export class PreferencesPanel {
     return el(
       "div",
       { class: "setting" },
-      toggle("quiet", strings.quietHoursHint, Boolean(current), turn),
+      toggle("quiet", strings.quietHoursHint, Boolean(current), turn, `${strings.quietHours}: ${strings.quietHoursHint}`),
       current && [
         el("div", { class: "times" }, time("start", strings.from), time("end", strings.until)),
         problem,
@@ -197,8 +197,8 @@ function chip(key, label, checked, save, kind = { type: "checkbox" }) {
   return el("label", { class: "chip" }, el("input", { ...kind, checked, "data-focus": key, onchange }), label);
 }
 
-function toggle(key, label, checked, save) {
+function toggle(key, label, checked, save, spoken) {
   const onchange = ({ target }) => save(target.checked);
-  const box = el("input", { type: "checkbox", role: "switch", checked, "data-focus": key, onchange });
+  const box = el("input", { type: "checkbox", role: "switch", "aria-label": spoken, checked, "data-focus": key, onchange });
   return el("label", { class: "line" }, el("span", {}, label), box);
 }

@@ -22,7 +22,8 @@ function morningAfter(days) {
 export function snoozeChoices({ expires_at }, strings, snooze) {
   const buttons = Object.entries(TIMES).map(([name, time]) => {
     const disabled = Boolean(expires_at) && time() >= new Date(expires_at);
-    return el("button", { class: "button", disabled, onclick: () => snooze(time()) }, strings[name]);
+    const when = name !== "snoozeHour" && el("span", { class: "hint" }, ` ${dayAndTime(time(), strings)}`);
+    return el("button", { class: "button", disabled, onclick: () => snooze(time()) }, strings[name], when);
   });
   return el(
     "div",
@@ -33,7 +34,11 @@ export function snoozeChoices({ expires_at }, strings, snooze) {
 }
 
 export function snoozedUntil(time, strings) {
+  return strings.snoozedUntil(dayAndTime(time, strings));
+}
+
+function dayAndTime(time, strings) {
   /** @type {Intl.DateTimeFormatOptions} */
   const parts = { weekday: "short", month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
-  return strings.snoozedUntil(new Date(time).toLocaleString(strings.locale, parts));
+  return new Date(time).toLocaleString(strings.locale, parts);
 }

@@ -273,7 +273,7 @@ export class InboxStore extends Observable {
       if (!this.getSnapshot().brand) this.#loadBrand();
       // The stream repeats missed messages, but not missed changes.
       this.#eachView((view) => view.refresh());
-      this.publish({ connection: "live", error: null });
+      this.publish({ connection: data ? "live" : "polling", error: null });
     } else if (name === "ended") {
       this.publish({ connection: "connecting" });
     } else if (name === "failed") {

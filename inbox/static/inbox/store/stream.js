@@ -2,11 +2,13 @@
 // @ts-check
 
 import { backoff } from "./session.js";
+import { takeSlot } from "./slots.js";
 
 // The server writes at least every 25 seconds; a longer silence is a dead connection.
 const SILENCE_MS = 60_000;
 // A resumed stream starts 30 seconds early. An event's id is a time in microseconds.
 const REMEMBERED_MICROSECONDS = 60e6;
+const POLL_MS = 10_000;
 
 export class Stream {
   #session;
@@ -45,13 +47,17 @@ export class Stream {
       this.#timer = setTimeout(() => connection.abort(), SILENCE_MS);
     };
     let wasOpen = false;
+    let isPolled = false;
     let failure;
     try {
+      // Without a slot it polls: it reads what was missed, up to the counts, and hangs up. Only a page shares connections.
+      const isKept = !globalThis.document || (await takeSlot(connection.signal));
+      if (!isCurrent()) return;
       watch();
       const headers = resumeFrom ? { "Last-Event-ID": `${resumeFrom}` } : undefined;
       const { body } = await this.#session.fetch("/messages/stream", { headers, signal: connection.signal });
       const reader = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
-      for (let unfinished = ""; ; ) {
+      for (let unfinished = ""; !isPolled; ) {
         const { value, done } = await reader.read();
         if (done || !isCurrent()) break;
         watch();
@@ -60,9 +66,10 @@ export class Stream {
         for (const { id, event, data } of blocks.map(fieldsOf)) {
           if (event && !wasOpen && isCurrent()) {
             wasOpen = true;
-            this.#receive("open");
+            this.#receive("open", isKept);
           }
           if (event && isCurrent()) this.#take(event, JSON.parse(data), Number(id ?? 0), resumeFrom > 0);
+          isPolled ||= !isKept && event === "unread";
         }
       }
     } catch (error) {
@@ -70,8 +77,8 @@ export class Stream {
     }
     if (!isCurrent()) return;
     this.close();
-    this.#timer = setTimeout(() => this.open(wasOpen ? 1 : failures + 1), backoff(wasOpen ? 0 : failures));
-    this.#receive(wasOpen ? "ended" : "failed", failure);
+    this.#timer = setTimeout(() => this.open(wasOpen ? 1 : failures + 1), isPolled ? POLL_MS : backoff(wasOpen ? 0 : failures));
+    if (!isPolled) this.#receive(wasOpen ? "ended" : "failed", failure);
   }
 
   /** @param {string} name @param {any} data @param {number} time @param {boolean} isResumed */

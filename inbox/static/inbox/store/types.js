@@ -76,7 +76,7 @@
 /** @typedef {{section: string, title: string, source: string}} Section */
 /** @typedef {{accent: string, on_accent: string}} Accent */
 /** @typedef {{name: string | null, logo_url: string | null, color: string | null, light: Accent, dark: Accent}} Brand */
-/** @typedef {"idle" | "connecting" | "live" | "paused" | "offline"} Connection */
+/** @typedef {"idle" | "connecting" | "live" | "polling" | "paused" | "offline"} Connection */
 /** @typedef {"idle" | "loading" | "ready" | "failed"} Status */
 /** @typedef {{detail?: unknown, repeat?: boolean}} Click The event that asked for a change. */
 

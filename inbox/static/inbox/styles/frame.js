@@ -58,7 +58,7 @@ header { display: flex; align-items: center; gap: 2px; padding-block: 12px 6px; 
 header:has(.back) { padding-inline-start: 8px; }
 [dir="rtl"] .back svg { scale: -1 1; }
 .logo { max-width: 96px; max-height: 24px; margin-inline-end: 8px; padding: 2px 4px; border-radius: 5px; background: light-dark(transparent, #fff); box-sizing: content-box; }
-h2 { flex: 1; min-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; font-size: 17px; font-weight: 700; letter-spacing: -0.01em; }
+h2 { flex: 1; min-width: 0; overflow-wrap: anywhere; hyphens: auto; font-size: 17px; font-weight: 700; letter-spacing: -0.01em; }
 .tool { display: grid; flex: none; place-items: center; width: 32px; height: 32px; border-radius: 8px; color: var(--muted); }
 .tool:hover { background: var(--wash); color: var(--text); }
 .tool.delete:hover { color: var(--danger); }
@@ -102,6 +102,12 @@ h2 { flex: 1; min-width: 0; overflow: hidden; text-overflow: ellipsis; white-spa
   header .tool { width: 36px; height: 40px; }
   /* Below 16px, iOS zooms in on a focused field. */
   .searchbox input { font-size: 16px; }
+}
+
+@media (max-width: 420px) {
+  header { gap: 0; padding-inline: 14px 6px; }
+  header .tool { width: 32px; }
+  h2 { font-size: 15px; }
 }
 
 :host([inline]) .bell { display: none; }
