@@ -1,9 +1,10 @@
-"""How fast the API accepts. No worker runs, since the baseline delivers nothing either."""
+"""How fast the API reads and accepts. No worker runs, since the baseline delivers nothing either."""
 
 import sys
 from collections.abc import Iterator
 
-from bench.api.load import add_people, batch_rate, single_rate
+from bench.api import reads
+from bench.api.load import MANY_CONNECTIONS, add_people, batch_rate, single_rate
 from bench.harness.figures import Baseline, Figure, medians
 from bench.harness.setting import Bench
 from bench.webhooks.senders import new_sender
@@ -19,23 +20,29 @@ WARM_UP_CALLS = 200
 def run(bench: Bench) -> Iterator[Figure]:
     with bench.servers() as stack:
         stack.start_web()
-        api = new_sender(stack, "api", f"{stack.url}/never-called")
-        add_people(api)
         server, bare = _start_bare_view(stack)
         try:
-            single_rate(api, WARM_UP_CALLS), single_rate(bare, WARM_UP_CALLS)
-            calls, messages = bench.scaled(SINGLE_CALLS), bench.scaled(BATCH_MESSAGES)
-            bare_rate, single, batch = medians(
-                lambda: single_rate(bare, calls),
-                lambda: single_rate(api, calls),
-                lambda: batch_rate(api, messages),
-            )
+            yield from reads.measure(bench, stack, bare)
+            yield from _measure_sends(bench, stack, bare)
         finally:
             server.stop()
+
+
+def _measure_sends(bench: Bench, stack: Stack, bare: Api) -> Iterator[Figure]:
+    api = new_sender(stack, "api", f"{stack.url}/never-called")
+    add_people(api)
+    for target in (api, bare):
+        single_rate(target, WARM_UP_CALLS, MANY_CONNECTIONS)
+    calls, messages = bench.scaled(SINGLE_CALLS), bench.scaled(BATCH_MESSAGES)
+    bare_rate, single, batch = medians(
+        lambda: single_rate(bare, calls, MANY_CONNECTIONS),
+        lambda: single_rate(api, calls, MANY_CONNECTIONS),
+        lambda: batch_rate(api, messages),
+    )
     baseline = Baseline("a bare DRF view that inserts one row", bare_rate)
-    yield Figure("POST /notifications, inbox and one channel", single, "/s", baseline, at_least=0.5)
-    baseline = Baseline("single calls", single)
-    yield Figure("Messages through /notifications/batch", batch, "/s", baseline, at_least=20)
+    yield Figure("POST /notifications, inbox and one channel", single, "/s", baseline, at_least=1)
+    baseline = Baseline("bare single inserts", bare_rate)
+    yield Figure("Messages through /notifications/batch", batch, "/s", baseline, at_least=10)
 
 
 def _start_bare_view(stack: Stack) -> tuple[Process, Api]:

@@ -1,6 +1,6 @@
-"""The baseline: a DRF view that inserts one row, with no middleware, key or validation.
+"""The baselines: DRF views that insert, read and count rows, with no middleware or key.
 
-It is served as Notify is, by one granian process through the same bridge and thread count.
+They are served as Notify is, by one granian process through the same bridge and threads.
 """
 
 # Django must be set up before a model or a view can be imported.
@@ -52,10 +52,37 @@ class Row(models.Model):
         app_label = "bare"
 
 
+class Message(models.Model):
+    recipient = models.TextField()
+    title = models.TextField()
+    body = models.TextField()
+    sent_at = models.DateTimeField()
+    read_at = models.DateTimeField(null=True)
+
+    class Meta:
+        app_label = "bare"
+
+
+class Read(APIView):
+    def get(self, request: Request) -> Response:
+        rows = Message.objects.filter(recipient=request.META["HTTP_X_RECIPIENT"])
+        return Response({"items": list(rows.order_by("-id").values()[:20])})
+
+
+class Count(APIView):
+    def get(self, request: Request) -> Response:
+        rows = Message.objects.filter(recipient=request.META["HTTP_X_RECIPIENT"], read_at=None)
+        return Response({"count": rows.count()})
+
+
 class Insert(APIView):
     def post(self, request: Request) -> Response:
         return Response({"id": Row.objects.create(payload=request.data).pk}, status=202)
 
 
-urlpatterns = [path("api/v1/notifications", Insert.as_view())]
+urlpatterns = [
+    path("api/v1/notifications", Insert.as_view()),
+    path("api/v1/messages", Read.as_view()),
+    path("api/v1/messages/unread-count", Count.as_view()),
+]
 application = WsgiBridge(WSGIHandler(), Environment.model_fields["web_threads"].default)

@@ -13,6 +13,7 @@ from bench.webhooks.senders import BATCH, content
 from tests.stack import Api
 
 CONNECTIONS = 8
+MANY_CONNECTIONS = 32
 # These keep the server busy while the database works on another's batch.
 BATCH_CONNECTIONS = 4
 
@@ -31,9 +32,9 @@ def _send() -> dict[str, Any]:
     return {"to": f"u{number % BATCH}", "content": content(number), "channels": ["webhook"]}
 
 
-def single_rate(api: Api, messages: int) -> float:
+def single_rate(api: Api, messages: int, connections: int = CONNECTIONS) -> float:
     bodies = [orjson.dumps(_send()) for _ in range(messages)]
-    return messages / asyncio.run(post_all(api, "/notifications", iter(bodies), CONNECTIONS))
+    return messages / asyncio.run(post_all(api, "/notifications", iter(bodies), connections))
 
 
 def batch_rate(api: Api, messages: int) -> float:
