@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from core.errors import Invalid, PayloadTooLarge
+from notify.assets.metadata import without_metadata
 
 MEBIBYTE = 1024 * 1024
 MAX_IMAGE_BYTES = 2 * MEBIBYTE
@@ -42,12 +43,13 @@ def check_image(file: IO[bytes]) -> CheckedImage:
     data = file.read(MAX_IMAGE_BYTES + 1)
     if len(data) > MAX_IMAGE_BYTES:
         raise PayloadTooLarge(f"An image may be at most {MAX_IMAGE_BYTES // MEBIBYTE} MiB.")
-    kind, width, height = _decode(data)
+    kind, width, height, orientation = _decode(data)
+    data = without_metadata(kind, data, orientation)
     return CheckedImage(data, hashlib.sha256(data).hexdigest(), *FORMATS[kind], width, height)
 
 
-def _decode(data: bytes) -> tuple[str, int, int]:
-    """The format, and the size as it is shown. Of an animation, only the first frame is read."""
+def _decode(data: bytes) -> tuple[str, int, int, int]:
+    """The format, the size as it is shown, and the orientation. Only the first frame is read."""
     from PIL import Image, UnidentifiedImageError
 
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Opening a GIF can allocate its canvas already.
@@ -62,9 +64,11 @@ def _decode(data: bytes) -> tuple[str, int, int]:
                 raise Invalid.field("file", f"A JPEG may have at most {MAX_JPEG_SCANS} scans.")
             image.draft(None, (1, 1))  # A JPEG then decodes at an eighth of its size.
             image.load()
-            if kind == "JPEG" and image.getexif().get(_EXIF_ORIENTATION) in _QUARTER_TURNS:
+            given = image.getexif().get(_EXIF_ORIENTATION) if "exif" in image.info else None
+            orientation = int(given) if given and given in range(1, 9) else 1
+            if kind == "JPEG" and orientation in _QUARTER_TURNS:
                 width, height = height, width
-            return kind, width, height
+            return kind, width, height, orientation
     except Invalid:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
