@@ -5,7 +5,7 @@ from datetime import datetime
 from math import ceil
 from typing import Any
 
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Sum
 from pydantic import Field
 
 from core.db.sql import database_now
@@ -18,7 +18,7 @@ from notify.broadcasts.requests import IfLate, Measure
 from notify.sending.selectors import Counts, counts_of
 from notify.workflows.stats import RunCounts, run_counts, triggers_under_way
 from outbox.models import Entry
-from outbox.queue.states import UNFINISHED
+from outbox.queue.states import UNFINISHED, Reason
 from outbox.queue.states import Status as EntryStatus
 from outbox.stats import counts as outbox_counts
 
@@ -28,7 +28,9 @@ class VariantOut(Output):
     weight: float
     success_count: int
     counts: Counts
-    delivery_rate: float | None = Field(description="Of its entries that were to go, those sent.")
+    delivery_rate: float | None = Field(
+        description="Of its entries that were to go, those sent. Captured ones count as neither."
+    )
     read_rate: float | None = Field(description="Of its inbox copies, those read.")
 
 
@@ -165,10 +167,12 @@ def _variants(job: Broadcast) -> list[VariantOut]:
         return []
     copies = inbox_stats.counts_by_variant(job.notification)
     entries = outbox_counts.counts_by_variant(job.notification)
+    tallies = outbox_counts.all_time().filter(broadcast=job.notification, reason=Reason.CAPTURED)
+    captured = dict(tallies.values_list("variant").annotate(Sum("entries")))
     variants = []
     for name in (variant["name"] for variant in given):
         counts = Counts(**copies.get(name, inbox_stats.Counts())._asdict(), **entries.get(name, {}))
-        sent = counts.sent + counts.delivered
+        sent = counts.sent + counts.delivered - captured.get(name, 0)
         unsent = counts.dead + sum(getattr(counts, status) for status in UNFINISHED)
         variants.append(
             VariantOut(

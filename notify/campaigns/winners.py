@@ -32,7 +32,8 @@ def _end_test(found: Broadcast) -> None:
         return  # An operator, or another worker, came first.
     test = VariantTest.model_validate(job.instructions["variant_test"])
     engagement = engagement_of(job)
-    if counts_of([job.notification])[job.notification_id][EntryStatus.PENDING] > engagement.sent:
+    pending = counts_of([job.notification])[job.notification_id][EntryStatus.PENDING]
+    if pending > engagement.sent + engagement.captured:
         # A rate limit or an outage has held most of the test back, so nothing is known yet.
         change(job, {"test_ends_at": database_now() + timedelta(seconds=test.wait_seconds)})
         return

@@ -9,7 +9,14 @@ from django.db.models import Count, F
 from core.models import App
 from core.vocabulary import Channel
 from notify.broadcasts.models import Broadcast
-from notify.engagement.counts import BOUNCED, SENT, EmailCounts, engagement_counters, engagement_of
+from notify.engagement.counts import (
+    BOUNCED,
+    CAPTURED,
+    SENT,
+    EmailCounts,
+    engagement_counters,
+    engagement_of,
+)
 from outbox.models import Entry
 
 
@@ -23,12 +30,13 @@ def engagement_by_template(
     """Of the mail of sends that were made, and broadcasts that started, in the period."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     entries = Entry.objects.filter(
-        SENT, app=app, channel=Channel.EMAIL, created_at__range=(start, end), deleted_at=None
-    ).filter(notification__is_broadcast=False)
+        app=app, channel=Channel.EMAIL, created_at__range=(start, end), deleted_at=None
+    ).filter(SENT | CAPTURED, notification__is_broadcast=False)
     if template:
         entries = entries.filter(notification__template=template)
     rows = entries.values(code=F("notification__template")).annotate(
-        sent=Count("pk"),
+        sent=Count("pk", filter=SENT),
+        captured=Count("pk", filter=CAPTURED),
         bounced=Count("pk", filter=BOUNCED),
         **engagement_counters(of_people=False),
     )
@@ -47,7 +55,7 @@ def engagement_by_template(
     return [
         TemplateCounts(template=code, **own)
         for code, own in sorted(counts.items())
-        if code and own["sent"] and template in (None, code)
+        if code and (own["sent"] or own["captured"]) and template in (None, code)
     ]
 
 

@@ -25,7 +25,8 @@ HOURLY_FOR = timedelta(days=3)
 Interval = Literal["hour", "day"]
 
 BOUNCED = Q(status=Status.DEAD, reason=Reason.BOUNCED)
-SENT = Q(status__in=[Status.SENT, Status.DELIVERED]) | BOUNCED
+CAPTURED = Q(reason=Reason.CAPTURED)
+SENT = Q(~CAPTURED, status__in=[Status.SENT, Status.DELIVERED]) | BOUNCED
 # When each thing was first done. Whoever clicked has opened, though no image told of it.
 TIMES: dict[str, Any] = {
     "opened": Least("opened_at", "clicked_at"),
@@ -39,6 +40,7 @@ _PERSON = Coalesce(F("recipient_id"), -F("id"), output_field=BigIntegerField())
 
 class EmailCounts(Output):
     sent: int = Field(0, description="Mails that left, with those that bounced.")
+    captured: int = Field(0, description="Mails that were kept in Notify, and not delivered.")
     opened: int = Field(0, description="People who opened or clicked.")
     clicked: int = 0
     bounced: int = 0
@@ -68,6 +70,7 @@ def engagement_of(broadcast: Broadcast) -> Engagement:
     tallies = all_time().filter(broadcast=broadcast.notification_id, channel=Channel.EMAIL)
     mails = tallies.values("variant").annotate(
         sent=Sum("entries", filter=SENT, default=0),
+        captured=Sum("entries", filter=CAPTURED, default=0),
         bounced=Sum("entries", filter=BOUNCED, default=0),
     )
     people = _engaged(broadcast).values("variant").annotate(**engagement_counters(of_people=True))
@@ -79,13 +82,6 @@ def engagement_of(broadcast: Broadcast) -> Engagement:
         **sum(counts.values(), Counter[str]()),
         variants={name: EmailCounts(**counts[name]) for name in names},
     )
-
-
-def captured_of(broadcast: Broadcast) -> Counter[str]:
-    """Mails that were kept here and not delivered, which `sent` includes."""
-    tallies = all_time().filter(broadcast=broadcast.notification_id, channel=Channel.EMAIL)
-    captured = tallies.filter(status=Status.SENT, reason=Reason.CAPTURED)
-    return Counter(dict(captured.values_list("variant").annotate(Sum("entries"))))
 
 
 def links_of(broadcast: Broadcast) -> list[LinkOut]:

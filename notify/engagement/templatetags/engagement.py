@@ -9,7 +9,7 @@ from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 
 from notify.broadcasts.models import Broadcast
-from notify.engagement.counts import EmailCounts, captured_of, engagement_of, links_of, timeline_of
+from notify.engagement.counts import EmailCounts, engagement_of, links_of, timeline_of
 from outbox.queue.states import Reason
 
 LABELS = {
@@ -30,14 +30,13 @@ register = template.Library()
 @register.inclusion_tag("admin/engagement/panel.html")
 def engagement_panel(job: Broadcast) -> dict[str, Any]:
     found = engagement_of(job)
-    if not found.sent:
+    if not (found.sent or found.captured):
         return {}
     links = [[link.url, f"{link.clicked:,}"] for link in links_of(job)]
-    captured = captured_of(job)
-    variants = [[name, *_cells(own, captured[name])] for name, own in found.variants.items()]
-    stats = list(zip(LABELS.values(), _cells(found, captured.total()), strict=True))
-    if captured.total():
-        stats.insert(1, (Reason.CAPTURED.label, f"{captured.total():,}"))
+    variants = [[name, *_cells(own)] for name, own in found.variants.items()]
+    stats = list(zip(LABELS.values(), _cells(found), strict=True))
+    if found.captured:
+        stats.insert(1, (Reason.CAPTURED.label, f"{found.captured:,}"))
     return {
         "stats": stats,
         "chart": _chart(job),
@@ -53,9 +52,9 @@ def _table(title: Any, headers: list[Any], rows: list[list[str]]) -> dict[str, A
     return {"title": title, "headers": headers, "rows": rows}
 
 
-def _cells(counts: EmailCounts, captured: int) -> list[str]:
+def _cells(counts: EmailCounts) -> list[str]:
     def cell(name: str) -> str:
-        count = getattr(counts, name) - (captured if name == "sent" else 0)
+        count = getattr(counts, name)
         has_share = name != "sent" and count and counts.sent
         return f"{count:,} ({count / counts.sent:.1%})" if has_share else f"{count:,}"
 

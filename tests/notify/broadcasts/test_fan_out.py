@@ -229,9 +229,9 @@ def test_variants_follow_their_weights_and_keep_their_people(make_people, broadc
 
 
 def test_each_variant_has_its_delivery_and_read_rate(
-    api, make_people, make_account, broadcast, deliver, as_recipient
+    api, make_people, make_account, broadcast, deliver, as_recipient, smtp_server
 ):
-    make_account()
+    make_account("smtp", smtp_server.config)
     make_people(12)
     variants = [{"name": name, "content": {"title": name}} for name in "ab"]
     job = broadcast(variants=variants, channels=["email"])
