@@ -27,7 +27,7 @@ from notify.accounts.schemas import AccountChange, AccountIn, Trial, TrialResult
 from notify.tenants.first_use import ensure_tenants
 from outbox.accounts.allowances import release_held
 from outbox.accounts.choice import supersede_mailboxes
-from outbox.accounts.health import has_unfinished_entries, note_test
+from outbox.accounts.health import has_unfinished_entries, note_new_settings, note_test
 from outbox.worker.complete.refusal_review import note_passed_test
 
 MAX_ACCOUNTS_PER_APP = 200  # Its own.
@@ -88,11 +88,14 @@ def change_account(
 ) -> Account:
     app.bump_revision()  # Locks the app, so that two merges cannot lose each other's keys.
     account = find_account(app, code)
+    config = account.config
     if change.config:
         account.config = merged_config(account, change.config, by_operator=by_operator)
     _check_limits(account, change)
     limits = account.warm_up, account.domain_limits
     _save(account, change)
+    if account.config != config:
+        note_new_settings(account)
     if any(limits) and limits != (account.warm_up, account.domain_limits):
         transaction.on_commit(lambda: release_held(account))
     return account

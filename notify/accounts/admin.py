@@ -35,7 +35,7 @@ from notify.accounts.limit_fields import caps_as_text, limits_as_text
 from notify.accounts.presenters import providers, public_config, today_of
 from notify.accounts.schemas import ProviderOut, Trial
 from outbox.accounts.choice import choose, use_of
-from outbox.accounts.health import Health, has_unfinished_entries, health_of, unproven
+from outbox.accounts.health import CHANGED, Health, has_unfinished_entries, health_of, unproven
 from outbox.api.schemas import PauseScope
 from outbox.operations import controls
 
@@ -43,6 +43,7 @@ STATES = {
     "ok": _("OK"),
     "untried": _("Not tried yet"),
     "unproven": _("Has not worked yet"),
+    "last_failed": _("The last try failed"),
     "failing": _("Failing"),
     "paused": _("Paused"),
 }
@@ -50,6 +51,7 @@ COLOURS = {
     "ok": "success",
     "untried": "",  # Unfold shows the code of a state that is not listed.
     "unproven": "warning",
+    "last_failed": "warning",
     "failing": "danger",
     "paused": "warning",
 }
@@ -295,7 +297,13 @@ def shown_states(
 ) -> dict[int, str]:
     """Keys of `STATES`. To have no known fault is not yet to work."""
     fine = [a for a in accounts if health[a.pk].state == "ok"]
-    doubts = unproven(app, [a for a in fine if not sender_for(a).provider.captures])
+    real = [a for a in fine if not sender_for(a).provider.captures]
+    doubts = unproven(app, real)
+    for account in real:
+        if (warning := health[account.pk].warning) == CHANGED:
+            doubts[account.pk] = "untried"
+        elif warning:
+            doubts.setdefault(account.pk, "last_failed")
     return {a.pk: doubts.get(a.pk, health[a.pk].state) for a in accounts}
 
 

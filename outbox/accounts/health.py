@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from pydantic import Field
 
 from channels.models import Account
 from core.models import App
@@ -16,19 +17,23 @@ from outbox.retry.policy import pauses_of
 from outbox.stats.counts import all_time
 
 NOTHING = Q(pk__in=[])
+# A closed circuit's `error`, until the provider next answers or fails.
+CHANGED = "Nothing has been tried since its settings changed."
+TEST_FAILED = "A test failed."
 
 
 class Health(Output):
     state: Literal["ok", "failing", "paused"]
     since: datetime | None = None
     error: str | None = None
+    warning: str | None = Field(None, description="Why one that is `ok` may not work.")
     waiting: int
     next_probe_at: datetime | None = None
 
 
 def health_of(app: App, accounts: Sequence[Account]) -> dict[int, Health]:
     """By account id, in two queries."""
-    circuits = Circuit.objects.filter(opened_at__isnull=False).in_bulk([a.pk for a in accounts])
+    circuits = Circuit.objects.in_bulk([a.pk for a in accounts])
     own = Q(account__in=accounts) | Q(account=None)
     sums = all_time().filter(own, app=app, status__in=WAITING).values_list("channel", "account")
     waiting = {(channel, account): n for channel, account, n in sums.annotate(Sum("entries"))}
@@ -43,9 +48,17 @@ def health_of(app: App, accounts: Sequence[Account]) -> dict[int, Health]:
 
 def note_test(account: Account, *, passed: bool) -> None:
     """Remember it for `unproven`. A closed circuit's row costs the workers nothing."""
+    _closed_circuit(account).update(error="" if passed else TEST_FAILED)
+
+
+def note_new_settings(account: Account) -> None:
+    """What went through with the old ones proves nothing. An open circuit is probed instead."""
+    _closed_circuit(account).update(error=CHANGED, failures=0)
+
+
+def _closed_circuit(account: Account) -> QuerySet[Circuit]:
     Circuit.objects.bulk_create([Circuit(account=account)], ignore_conflicts=True)
-    closed = Circuit.objects.filter(account=account, opened_at=None)
-    closed.update(error="" if passed else "A test failed.")
+    return Circuit.objects.filter(account=account, opened_at=None)
 
 
 def unproven(app: App, accounts: Sequence[Account]) -> dict[int, str]:
@@ -95,9 +108,9 @@ def _health(app: App, account: Account, circuit: Circuit | None, waiting: int) -
     if not account.enabled:
         stops.append(account.updated_at)
     if stops:
-        error = circuit.error if circuit else None
+        error = circuit.error if circuit and circuit.opened_at else None
         return Health(state="paused", since=min(stops), error=error, waiting=waiting)
-    if circuit:
+    if circuit and circuit.opened_at:
         return Health(
             state="failing",
             since=circuit.opened_at,
@@ -105,6 +118,8 @@ def _health(app: App, account: Account, circuit: Circuit | None, waiting: int) -
             waiting=waiting,
             next_probe_at=circuit.next_probe_at,
         )
+    if circuit and (circuit.failures or circuit.error in (CHANGED, TEST_FAILED)):
+        return Health(state="ok", warning=circuit.error or None, waiting=waiting)
     return Health(state="ok", waiting=waiting)
 
 

@@ -135,6 +135,8 @@ def advance(circuit: Circuit, seen: Evidence, now: datetime) -> None:
     failed = seen.at_fault or seen.failures > 0
     if failed:
         circuit.error = seen.error
+    elif seen.answered:
+        circuit.error = ""
 
     broken = failed and (seen.at_fault or circuit.failures >= OPEN_AFTER_FAILURES)
     if circuit.opened_at is None:

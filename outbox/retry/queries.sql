@@ -13,7 +13,7 @@ SELECT account_id,
 -- The accounts whose circuit an accepted message would change.
 SELECT account_id FROM outbox_circuit
  WHERE account_id = ANY(%(ids)s::bigint[])
-   AND (failures > 0 OR opened_at IS NOT NULL OR EXISTS (
+   AND (failures > 0 OR error <> '' OR opened_at IS NOT NULL OR EXISTS (
            SELECT FROM outbox_refusal WHERE circuit_id = account_id AND passed_at IS NULL
        ));
 

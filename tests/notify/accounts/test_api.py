@@ -84,7 +84,7 @@ def test_health_says_why_and_an_edit_probes_at_once(api, make_account, plant_ent
         return api.get("/accounts/main", expect=200)["health"]
 
     assert health() == {"state": "ok", "waiting": 3} | dict.fromkeys(
-        ["since", "error", "next_probe_at"]
+        ["since", "error", "warning", "next_probe_at"]
     )
     now = timezone.now()
     later = now + timedelta(minutes=1)
