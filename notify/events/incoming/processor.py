@@ -14,6 +14,7 @@ from core import metrics
 from core.db.batching import isolate_failures
 from core.db.sql import Queries, as_array, as_json
 from core.models import App
+from notify.events.incoming.late_runs import note_newer_changes, skip_deleted_tenants
 from notify.events.models import Event
 from notify.events.rules.planner import people_named, plan
 from notify.events.rules.runner import run
@@ -68,7 +69,11 @@ def _run_rules(app: App, keep: Collection[str], events: Sequence[Event]) -> list
         [step for step in steps if step.rule.code not in done]
         for steps, done in zip(plan(app, events), kept, strict=True)
     ]
-    run(app, [step for steps in planned for step in steps])
+    all_steps = [step for steps in planned for step in steps]
+    if keep:  # They have run before.
+        skip_deleted_tenants(app, all_steps)
+        note_newer_changes(app, all_steps)
+    run(app, all_steps)
     outcomes = []
     for event, steps, done in zip(events, planned, kept, strict=True):
         results = [*done.values(), *(step.result() for step in steps)]

@@ -37,6 +37,8 @@ class Step:
     reached: list[str] = field(default_factory=list)
     topics: list[str] = field(default_factory=list)  # Those whose watchers a fan-out will reach.
     skipped: list[dict[str, str]] = field(default_factory=list)
+    # By person, the fields and topics that later events have set. A retry leaves them alone.
+    newer: dict[str, set[Path]] = field(default_factory=dict)
 
     def end(self, status: str, reason: str = "", error: str = "") -> None:
         self.status, self.reason, self.error = status, reason, error and shorten(error)
@@ -56,6 +58,10 @@ class Step:
         """The ids that its topics leave out."""
         lists = (as_list(each.get("exclude")) for each in self.targets if isinstance(each, dict))
         return set(filter(None, (_as_id(each) for ids in lists for each in ids)))
+
+    def still_due(self, *path: str) -> list[str]:
+        """Those whom it reached, less any for whom a later event has set this."""
+        return [name for name in self.reached if path not in self.newer.get(name, ())]
 
     def result(self) -> dict[str, Any]:
         """As the event keeps it."""

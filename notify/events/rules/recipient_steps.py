@@ -8,7 +8,7 @@ from core.errors import Invalid
 from core.models import App
 from core.schemas import Code, ExternalId, Input, parse
 from inbox.actions import archive_all
-from notify.events.rules.planner import Step, as_list
+from notify.events.rules.planner import Path, Step, as_list
 from notify.events.rules.refusals import failing
 from notify.events.vocabulary import Action, Reason, Status
 from notify.preferences.models import Topic, TopicKind
@@ -48,10 +48,10 @@ def change_recipients(app: App, action: str, steps: Sequence[Step]) -> None:
         elif action == Action.SUBSCRIBE:
             kind = step.rule.definition.get("topic_kind", TopicKind.LIST)
             for code in who.topic:
-                add_subscribers(app, code, step.reached, kind=kind)
+                add_subscribers(app, code, step.still_due("topic", code), kind=kind)
         else:
             for topic in Topic.objects.filter(app=app, code__in=who.topic):
-                remove_subscribers(topic, step.reached)
+                remove_subscribers(topic, step.still_due("topic", topic.code))
         step.end(Status.PROCESSED)
 
 
@@ -61,12 +61,21 @@ def _upsert(app: App, concerned: Sequence[tuple[Step, Concerned]]) -> None:
     for step, who in concerned:
         with failing(step):
             fields = step.values.get("fields", {})
-            changes += [_change(name, fields) for name in who.to]
+            changes += [_change(name, _without(fields, step.newer.get(name))) for name in who.to]
             owners += [step] * len(who.to)
             step.reached = who.to
             step.end(Status.PROCESSED)
     for failure in save_batch(app, changes).failed:
         owners[failure.index].end(Status.FAILED, Reason.REFUSED, f"fields.{failure.message}")
+
+
+def _without(fields: dict[str, object], newer: set[Path] | None) -> dict[str, object]:
+    if not newer:
+        return fields
+    kept = {name: value for name, value in fields.items() if (name,) not in newer}
+    if isinstance(given := kept.get("attributes"), dict):
+        kept["attributes"] = {key: given[key] for key in given if ("attributes", key) not in newer}
+    return kept
 
 
 def _change(name: str, fields: dict[str, object]) -> RecipientIn:
@@ -79,7 +88,8 @@ def _change(name: str, fields: dict[str, object]) -> RecipientIn:
 
 
 def _deactivate(app: App, step: Step) -> None:
-    save_recipients(app, [RecipientIn(id=name, active=False) for name in step.reached])
+    names = step.still_due("active")
+    save_recipients(app, [RecipientIn(id=name, active=False) for name in names])
     if step.rule.definition.get("archive_inbox"):
-        for name in step.reached:
+        for name in names:
             archive_all(app, name)
