@@ -73,6 +73,7 @@ def requests_for(ids):
         **{f"POST {path}": body for path, body in NEW.items()},
         **{f"{verb} /topics/{{code}}/subscribers": people for verb in ("POST", "PUT", "DELETE")},
         "POST /topics/{code}/signups": {"email": "visitor@example.com"},
+        "POST /signups/erase": {"email": "visitor@example.com"},
         "POST /notifications/batch": {"items": [NEW["/notifications"]]},
         "POST /notifications/recall": {"group": NAME},
         "PATCH /notifications/{id}": {"content": CONTENT},

@@ -20,6 +20,7 @@ from django.db.models.functions import Now
 from core.db.errors import is_transient
 from core.db.leases import renewing
 from notify.imports.actions import finish
+from notify.imports.erased import without_erased
 from notify.imports.formats import read_records
 from notify.imports.formats.table import Record
 from notify.imports.models import Import, Status
@@ -207,6 +208,8 @@ def _commit(job: Import, options: ImportOptions, batch: _Batch, file: BinaryIO) 
     if job.rows_read:  # An erasure may have taken someone out of these.
         job.refresh_from_db(fields=["errors", "warnings", "sample"])
     job.rows_read += len(batch.good) + len(batch.bad)
+    batch.good, erased = without_erased(job, batch.good)
+    batch.bad += erased
     result = write_batch(job.app, batch.good, batch.bad, options)
     batch.bad = sorted(batch.bad + result.refused, key=lambda bad: bad.row)
 

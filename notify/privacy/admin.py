@@ -2,22 +2,30 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
 from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 
+from core.admin.base import errors_as_messages
+from core.admin.confirmation import confirm, previous_page
 from core.admin.usage import MAX_USES_SHOWN, link_to_row
-from core.models import Recipient, Tenant
-from notify.privacy.erasure import erase
+from core.models import App, Recipient, Tenant
+from core.schemas import parse
+from notify.privacy.erasure import erase, erase_visitor
 from notify.privacy.tenants.erasure import (
     delete_tenant,
     erase_tenant,
     unfinished_broadcasts,
     workflows_running,
 )
+from notify.privacy.views import VisitorIn
 from notify.recipients.admin import RecipientAdmin
 from notify.tenants.admin import TenantAdmin
 
@@ -33,6 +41,26 @@ class ErasableRecipientAdmin(RecipientAdmin):
 
     def delete_model(self, request: HttpRequest, obj: Recipient) -> None:
         erase(obj.app, obj)
+
+    def get_urls(self) -> list[URLPattern]:
+        view = require_POST(self.erase_visitor_view)
+        return [self.route("erase-visitor/", view, "erase_visitor"), *super().get_urls()]
+
+    def erase_visitor_view(self, request: HttpRequest) -> HttpResponse:
+        """For the form on a topic's page."""
+        key = request.POST.get("app", "")
+        app = App.objects.filter(pk=key).first() if key.isdecimal() else None
+        if app is None or not self.has_delete_permission(request, Recipient(app=app)):
+            raise PermissionDenied
+        with errors_as_messages(request):
+            email = parse(VisitorIn, {"email": request.POST.get("address", "").strip()}).email
+            question = gettext("Erase the sign-ups of %s?") % email
+            if page := confirm(request, question, button=gettext("Erase")):
+                return page
+            erase_visitor(app, email)
+            messages.success(request, gettext("No sign-up of that address is left."))
+            return redirect("admin:preferences_topic_changelist")
+        return redirect(previous_page(request))
 
 
 @admin.register(Tenant)

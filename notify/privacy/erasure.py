@@ -22,6 +22,7 @@ from core.models.recipient import TEXT_FIELDS
 from core.redis.presence import set_presence
 from inbox.models import SeenMark
 from notify.imports.actions import drop_kept_files
+from notify.imports.erased import running_imports, wait_for_batches
 from notify.imports.models import Import
 from notify.preferences.consents import actions as consents
 from notify.preferences.models import HourlyCount
@@ -49,34 +50,59 @@ SEARCHED_TOGETHER = 100  # One pass over the tables serves this many erasures.
 
 def erase(app: App, recipient: Recipient) -> None:
     with erasing(app.pk):
-        alive = Recipient.objects.filter(pk=recipient.pk, erased_at=None)
-        if (person := alive.select_for_update(no_key=True).first()) is None:
-            return  # A twin of this call came first.
-        current = all_addresses(person)
-        own = nobody_elses(app, person, {*current, *former_addresses(person)})
-        marks = Marks(person.external_id, own)
-        forget_addresses(app, {*current, *own})
-        erase_signups(app, {*current, *own})
-        erase_events(app, marks)
-        hide_sender(mentions.sent_by(app, person), marks)
-        mentions.sent_by(app, person).update(sender_id="", sender=None)
-        consents.erase(app, person.pk)
-        # With the id gone, the app may create the same person afresh straight away.
-        alive.update(
-            **dict.fromkeys(TEXT_FIELDS, ""),
-            external_id=f"erased-{uuid4()}",
-            active=False,
-            attributes={},
-            preferences=None,
-            erased_at=Now(),
-        )
-        _delete_own_rows(person, marks)
-        audit.record(app, "recipient.erase", f"recipient #{person.pk}")
-        erasure = Erasure.objects.create(recipient=person, marks={"id": marks.id, "addresses": own})
-    set_presence(app.pk, online=(), offline=[marks.id])
+        erasure = _empty_row(app, recipient)
+    if erasure:
+        _erase_at_once(app, erasure)
+
+
+def erase_visitor(app: App, email: str) -> None:
+    """Erases an address's sign-ups. If it is no recipient's, all else about it goes too."""
+    with erasing(app.pk):
+        # An erasure is kept beside a recipient's row. This one is empty before anyone sees it.
+        stand_in = Recipient.objects.create(app=app, external_id=str(uuid4()), email=email)
+        if not nobody_elses(app, stand_in, all_addresses(stand_in)):
+            erase_signups(app, all_addresses(stand_in))
+            Recipient.objects.filter(pk=stand_in.pk).delete()
+            audit.record(app, "signup.erase", "a recipient's sign-ups")
+            return
+        erasure = _empty_row(app, stand_in)
+    if erasure:
+        _erase_at_once(app, erasure)
+
+
+def _empty_row(app: App, recipient: Recipient) -> Erasure | None:
+    wait_for_batches(app.pk)
+    alive = Recipient.objects.filter(pk=recipient.pk, erased_at=None)
+    if (person := alive.select_for_update(no_key=True).first()) is None:
+        return None  # A twin of this call came first.
+    current = all_addresses(person)
+    own = nobody_elses(app, person, {*current, *former_addresses(person)})
+    marks = Marks(person.external_id, own)
+    forget_addresses(app, {*current, *own})
+    erase_signups(app, {*current, *own})
+    erase_events(app, marks)
+    hide_sender(mentions.sent_by(app, person), marks)
+    mentions.sent_by(app, person).update(sender_id="", sender=None)
+    consents.erase(app, person.pk)
+    # With the id gone, the app may create the same person afresh straight away.
+    alive.update(
+        **dict.fromkeys(TEXT_FIELDS, ""),
+        external_id=f"erased-{uuid4()}",
+        active=False,
+        attributes={},
+        preferences=None,
+        erased_at=Now(),
+    )
+    _delete_own_rows(person, marks)
+    audit.record(app, "recipient.erase", f"recipient #{person.pk}")
+    return Erasure.objects.create(recipient=person, marks={"id": marks.id, "addresses": own})
+
+
+def _erase_at_once(app: App, erasure: Erasure) -> None:
+    person, wanted = erasure.recipient, _wanted(erasure)
+    set_presence(app.pk, online=(), offline=[wanted.marks.id])
     # A file cannot be searched, and importing it again would bring the person back.
     drop_kept_files(Import.objects.filter(app=app))
-    wanted = _wanted(erasure)
     repeat(partial(_erase_some_messages, person, wanted))
     for table in TABLES:
         with erasing(app.pk):
@@ -127,6 +153,8 @@ def _begin_search(erasure: Erasure) -> None:
     person, marks = erasure.recipient, _wanted(erasure).marks
     is_due = Erasure.objects.filter(
         ~Exists(Entry.objects.filter(recipient=OuterRef("pk"))),
+        # Such an import needs the marks, to leave the person out.
+        ~Exists(running_imports(person.app_id).filter(created_at__lte=erasure.created_at)),
         pk=erasure.pk,
         table="",
         recipient__erased_at__lt=Now() - EMPTY_ROW_KEPT,

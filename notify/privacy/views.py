@@ -3,10 +3,11 @@ from typing import Any
 from django.http import HttpRequest, StreamingHttpResponse
 from pydantic import Field
 
-from core.api.views import operation
-from core.schemas import JsonObject, Output
+from core.api.views import ApiView, operation
+from core.schemas import Input, JsonObject, Output
+from core.validation.addresses import Email
 from core.vocabulary import Scope
-from notify.privacy.erasure import erase
+from notify.privacy.erasure import erase, erase_visitor
 from notify.privacy.export import export
 from notify.privacy.tenants.erasure import (
     delete_tenant,
@@ -24,6 +25,17 @@ class ErasableRecipient(RecipientDetail):
     def delete(self, id: str) -> None:
         """Stop what waits for the person, and erase their data."""
         erase(self.app, self.find(id))
+
+
+class VisitorIn(Input):
+    email: Email
+
+
+class SignupErasure(ApiView):
+    @operation(Scope.MANAGE)
+    def post(self, body: VisitorIn) -> None:
+        """Erase an address's sign-ups and, unless it is a recipient's, the mail to it."""
+        erase_visitor(self.app, body.email)
 
 
 class TenantDeleted(Output):

@@ -189,6 +189,44 @@ def test_export_and_erasure_include_requests_and_evidence(api, ada, ask, visitor
     assert visitor.post(link).status_code == 404
 
 
+def test_a_stranger_is_erased_on_demand(api, ask, visitor):
+    link = ask("Visitor@example.com", name="Grace", ip="192.0.2.1")
+    ask("other@example.com")
+
+    api.post("/signups/erase", {"email": "visitor@example.com"}, expect=204)
+
+    assert [each.email for each in Signup.objects.all()] == ["other@example.com"]
+    assert visitor.post(link).status_code == 404
+    assert api.get("/recipients", expect=200)["items"] == []
+    for path in ("/outbox/entries", "/notifications", "/audit"):
+        assert "visitor@" not in json.dumps(api.get(path, expect=200)).lower()
+    assert "other@" in json.dumps(api.get("/outbox/entries", expect=200))
+
+
+def test_the_topics_page_erases_a_stranger_after_asking(app, ask, admin_client):
+    ask()
+    path = "/admin/core/recipient/erase-visitor/"
+    topic = Signup.objects.get().topic_id
+    assert path in admin_client.get(f"/admin/preferences/topic/{topic}/change/").text
+    form = {"app": app.pk, "address": "ada@example.com"}
+
+    assert "Erase the sign-ups of ada@example.com?" in admin_client.post(path, form).text
+    assert admin_client.post(path, form | {"address": "ada", "confirmed": "yes"}).status_code == 302
+    assert Signup.objects.exists()
+    admin_client.post(path, form | {"confirmed": "yes"})
+    assert not Signup.objects.exists()
+
+
+def test_erasing_a_recipients_sign_ups_leaves_the_recipient(api, ada, ask):
+    ask()
+    before = api.get("/recipients", expect=200)
+
+    api.post("/signups/erase", {"email": "ada@example.com"}, expect=204)
+
+    assert not Signup.objects.exists()
+    assert api.get("/recipients", expect=200) == before
+
+
 @pytest.mark.parametrize(
     ("locale", "label", "sentence"),
     [

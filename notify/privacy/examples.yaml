@@ -1,0 +1,2 @@
+POST /signups/erase:
+  request: {email: visitor@example.com}
