@@ -199,12 +199,13 @@ CORS_ALLOW_ALL_ORIGINS = True
 CORS_ALLOW_HEADERS = [
     "authorization",
     "content-type",
+    "if-none-match",
     "last-event-id",
     "x-recipient",
     "x-request-id",
     "x-tenant",
 ]
-CORS_EXPOSE_HEADERS = ["retry-after", "x-request-id"]
+CORS_EXPOSE_HEADERS = ["etag", "retry-after", "x-request-id"]
 
 REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "core.api.openapi.OperationSchema"}
 

@@ -46,6 +46,52 @@ SELECT %(app_id)s, %(recipient_id)s, tenant, %(seen_before)s
     ON CONFLICT (recipient_id, tenant)
     DO UPDATE SET seen_before = greatest(mark.seen_before, excluded.seen_before);
 
+-- name: message_version
+-- An expression: a message's id, and the versions of its row, its notification and its snapshot.
+-- xmin changes with each transaction that writes a row, and ctid with each write in one.
+concat_ws(' ', inbox_message.id, inbox_message.xmin, inbox_message.ctid, (
+    SELECT concat(header.xmin, header.ctid, snapshot.xmin, snapshot.ctid)
+      FROM core_notification AS header
+      JOIN core_snapshot AS snapshot
+        ON snapshot.id = coalesce(header.edited_snapshot_id, inbox_message.snapshot_id)
+     WHERE header.id = inbox_message.notification_id))
+
+-- name: first_page (prepared)
+-- The top of an inbox, by the conditions of MessageQuerySet.current and seen_in. One plan must
+-- serve inboxes of every size: the subqueries hide the folder and the limit from the planner, so
+-- that it walks message_by_folder, and OFFSET 0 keeps it from joining all withdrawn notifications.
+SELECT {version}, recipient_id, visible_at, id
+  FROM inbox_message
+ WHERE recipient_id = (SELECT id FROM core_recipient
+                        WHERE app_id = %(app_id)s AND external_id = %(external_id)s)
+   AND folder = (SELECT 'inbox')
+   AND (%(tenant)s = '' OR tenant IN ('', %(tenant)s))
+   AND expires_at > statement_timestamp() AND visible_at <= statement_timestamp()
+   AND NOT EXISTS (
+       SELECT FROM core_notification AS notification
+        WHERE notification.id = inbox_message.notification_id
+          AND (recalled_at IS NOT NULL OR cancelled_at IS NOT NULL)
+          AND (recalled_at IS NOT NULL OR cancelled_at < inbox_message.sent_at)
+       OFFSET 0)
+ ORDER BY visible_at DESC, id DESC
+ LIMIT (SELECT %(most)s::int);
+
+-- name: count_few_unread (prepared)
+-- count_unread for one person, found in the same statement. Its plan is made once and suits few
+-- unread messages, so for a person with many it counts nothing, and says so.
+WITH owner AS MATERIALIZED (
+    SELECT id, (SELECT true FROM inbox_message
+                 WHERE recipient_id = recipient.id
+                   AND folder = 'inbox' AND read_at IS NULL AND NOT muted
+                   AND expires_at > statement_timestamp()
+                 ORDER BY expires_at OFFSET {few} LIMIT 1) AS has_many
+      FROM core_recipient AS recipient
+     WHERE app_id = %(app_id)s AND external_id = %(external_id)s
+)
+SELECT owner.id, owner.has_many, counted.tenant, counted.section, size, unseen, next_expiry
+  FROM owner
+  LEFT JOIN ({count_unread}) AS counted (id, tenant, section, size, unseen, next_expiry) ON true;
+
 -- name: count_unread
 -- By recipient, tenant and section, with the unseen among them and the next expiry. Reads
 -- message_unread and notification_withdrawn. The conditions are those of MessageQuerySet.current

@@ -28,7 +28,7 @@ from inbox.api.schemas import (
 from inbox.models import UNREAD, Folder, InboxMessage, MessageQuerySet
 from inbox.presenters import present
 from inbox.search_hits import Hits
-from inbox.unread import Unread, unread_groups
+from inbox.unread import Unread, unread_groups_of
 
 # The key of someone who is not stored: no row has it, so their inbox is empty.
 NOBODY = 0
@@ -66,7 +66,7 @@ def listed(
     return rows.filter(section=query.section)
 
 
-def _filtered(
+def filtered(
     caller: Caller, owner: Recipient, query: MessageFilter, *, snoozed: bool = False
 ) -> MessageQuerySet:
     """By all the filters but the search."""
@@ -82,7 +82,7 @@ def _filtered(
 
 def matching(caller: Caller, owner: Recipient, which: ReadAll) -> MessageQuerySet:
     """What is not yet read on all the pages of the list with these filters."""
-    rows = _filtered(caller, owner, which).filter(read_at=None)
+    rows = filtered(caller, owner, which).filter(read_at=None)
     if which.before:
         rows = rows.filter(visible_at__lt=which.before)
     if not which.q.strip():
@@ -94,7 +94,7 @@ def matching(caller: Caller, owner: Recipient, which: ReadAll) -> MessageQuerySe
 
 def list_messages(caller: Caller, query: MessageQuery) -> Page[InboxMessageOut]:
     owner = find_owner(caller.app, caller.recipient)
-    rows = _filtered(caller, owner, query, snoozed=query.snoozed)
+    rows = filtered(caller, owner, query, snoozed=query.snoozed)
     page = partial(paginate, query=query, present=present, keys=ORDER, owner=owner.pk)
     if not query.q.strip():
         return page(rows.defer("search"))
@@ -128,15 +128,14 @@ def find_message(caller: Caller, owner: Recipient, message_id: int) -> InboxMess
 def count_unread(caller: Caller, query: SectionQuery) -> UnreadCount:
     if query.section is not None:
         caller.app.check_section(query.section)
-    owner = find_owner(caller.app, caller.recipient)
-    unread = _unread(caller, owner, query.tenant, query.section)
+    unread = _unread(caller, query.tenant, query.section)
     return UnreadCount(count=unread.count, unseen=unread.unseen, tenants=unread.tenants)
 
 
 def list_tabs(caller: Caller, query: TabsQuery) -> Tabs:
     app = caller.app
     owner = find_owner(app, caller.recipient)
-    unread = _unread(caller, owner, query.tenant)
+    unread = _unread(caller, query.tenant)
     wanted = [tag for tag in (query.locale, owner.locale, app.locale, "en") if tag]
     sections = [
         Tab(
@@ -150,10 +149,8 @@ def list_tabs(caller: Caller, query: TabsQuery) -> Tabs:
     return Tabs(sections=sections, unread_count=unread.count, unseen_count=unread.unseen)
 
 
-def _unread(
-    caller: Caller, owner: Recipient, tenant: str | None, section: str | None = None
-) -> Unread:
-    groups = unread_groups([owner.pk])[owner.pk]
+def _unread(caller: Caller, tenant: str | None, section: str | None = None) -> Unread:
+    groups = unread_groups_of(caller.app.pk, caller.recipient)
     asked = (
         each for each in groups if tenant in (None, each.tenant) and section in (None, each.section)
     )

@@ -10,7 +10,16 @@ from core.db.sql import Queries
 from inbox.api.schemas import MAX_COUNTED_TENANTS
 from inbox.models import LONGEST_COMMIT, NEVER, is_seen_in
 
+FEW_UNREAD = 500
+
 queries = Queries(__file__)
+queries.compose(
+    "count_few_unread",
+    few=str(FEW_UNREAD),
+    count_unread=queries["count_unread"]
+    .replace("ANY(%(recipient_ids)s::bigint[])", "(SELECT id FROM owner WHERE has_many IS NULL)")
+    .removesuffix(";"),
+)
 
 
 class Group(NamedTuple):
@@ -28,6 +37,20 @@ def unread_groups(recipient_ids: Collection[int]) -> defaultdict[int, list[Group
     asked = {"recipient_ids": list(recipient_ids), "longest_commit": LONGEST_COMMIT}
     for recipient_id, *group in queries.rows("count_unread", **asked):
         groups[recipient_id].append(Group(*group))
+    return groups
+
+
+def unread_groups_of(app_id: int, external_id: str) -> list[Group]:
+    """One statement, or two for a person with many unread messages."""
+    person = {"app_id": app_id, "external_id": external_id}
+    groups = []
+    for owner, has_many, *group in queries.rows(
+        "count_few_unread", **person, longest_commit=LONGEST_COMMIT
+    ):
+        if has_many:
+            return unread_groups([owner])[owner]
+        if group[0] is not None:
+            groups.append(Group(*group))
     return groups
 
 

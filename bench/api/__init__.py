@@ -1,4 +1,4 @@
-"""How fast the API reads and accepts. No worker runs, since the baseline delivers nothing either."""
+"""How fast the API reads and accepts. No worker runs, since the baseline delivers nothing."""
 
 import sys
 from collections.abc import Iterator
@@ -34,15 +34,16 @@ def _measure_sends(bench: Bench, stack: Stack, bare: Api) -> Iterator[Figure]:
     for target in (api, bare):
         single_rate(target, WARM_UP_CALLS, MANY_CONNECTIONS)
     calls, messages = bench.scaled(SINGLE_CALLS), bench.scaled(BATCH_MESSAGES)
-    bare_rate, single, batch = medians(
+    bare_rate, single, few_callers, batch = medians(
         lambda: single_rate(bare, calls, MANY_CONNECTIONS),
         lambda: single_rate(api, calls, MANY_CONNECTIONS),
+        lambda: single_rate(api, calls),
         lambda: batch_rate(api, messages),
     )
     baseline = Baseline("a bare DRF view that inserts one row", bare_rate)
     yield Figure("POST /notifications, inbox and one channel", single, "/s", baseline, at_least=1)
-    baseline = Baseline("bare single inserts", bare_rate)
-    yield Figure("Messages through /notifications/batch", batch, "/s", baseline, at_least=10)
+    baseline = Baseline("single calls on eight connections", few_callers)
+    yield Figure("Messages through /notifications/batch", batch, "/s", baseline, at_least=20)
 
 
 def _start_bare_view(stack: Stack) -> tuple[Process, Api]:

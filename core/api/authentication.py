@@ -18,10 +18,10 @@ def bearer(authorization: str) -> str:
     return credential.strip()
 
 
-def recipient_caller(credential: str, x_recipient: str) -> Caller:
+def recipient_caller(credential: str, x_recipient: str, *, may_lag: bool = False) -> Caller:
     """A recipient token, or an API key with the percent-encoded `X-Recipient` header."""
     if not credential.startswith(KEY_PREFIX):
-        return caller_for_token(credential)
+        return caller_for_token(credential, may_lag=may_lag)
     caller = caller_for_key(credential, unquote(x_recipient))
     if not is_recipient_id(caller.recipient):
         raise Invalid.field("X-Recipient", "With an API key, this header must name the recipient.")
@@ -64,7 +64,16 @@ class ApiKeyAuthentication(BaseAuthentication):
 
 
 class RecipientAuthentication(BaseAuthentication):
+    may_lag = False
+
     def authenticate(self, request: Request) -> tuple[None, Caller]:
         credential = bearer(request.META.get("HTTP_AUTHORIZATION", ""))
-        caller = recipient_caller(credential, request.META.get("HTTP_X_RECIPIENT", ""))
+        named = request.META.get("HTTP_X_RECIPIENT", "")
+        caller = recipient_caller(credential, named, may_lag=self.may_lag)
         return None, within_tenant(caller, request.META.get("HTTP_X_TENANT"))
+
+
+class PageViewAuthentication(RecipientAuthentication):
+    """For the reads of every page view: a token costs no statement. See `caller_for_token`."""
+
+    may_lag = True

@@ -104,6 +104,13 @@ def _parameters(route: str, declared: Operation, is_personal: bool) -> Iterator[
             "description": "A repeat answers 200 with the first result, and sends nothing.",
             "schema": text | {"maxLength": MAX_IDEMPOTENCY_KEY},
         }
+    if declared.has_etag:
+        yield {
+            "name": "If-None-Match",
+            "in": "header",
+            "description": "An earlier answer's `ETag`. If the answer is the same, it is a 304.",
+            "schema": {"type": "string"},
+        }
     if is_personal:
         yield {
             "name": "X-Recipient",
@@ -139,6 +146,10 @@ def _responses(method: str, route: str, declared: Operation, example: Any) -> di
         usual.setdefault("headers", {})[name] = header
     responses = {200: usual | {"description": REPEAT}} if declared.idempotent else {}
     responses[declared.status] = usual
+    if declared.has_etag:
+        tag = {"ETag": {"description": "For `If-None-Match`.", "schema": {"type": "string"}}}
+        usual.setdefault("headers", {}).update(tag)
+        responses[304] = {"description": "The answer has not changed.", "headers": tag}
     for status, result in declared.other_replies.items():
         responses[status] = _success(status, result, example if status == declared.status else None)
     failures = FAILURES_OF_ANY_CALL | {kind.status for kind in declared.raises}

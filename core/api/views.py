@@ -27,6 +27,7 @@ from core.api.authentication import (
     RecipientAuthentication,
     require_same_tenant,
 )
+from core.api.etags import tagged_json
 from core.api.failures import as_notify_error, error_response
 from core.auth.keys import Caller
 from core.errors import Invalid, NotifyError, PayloadTooLarge
@@ -52,6 +53,10 @@ class Reply(Generic[Body]):
     status: int
 
 
+class Json(bytes):
+    """A result that is serialized already. The operation's annotation names its schema."""
+
+
 @dataclass(frozen=True)
 class Operation:
     scopes: Sequence[Scope]
@@ -65,6 +70,7 @@ class Operation:
     streams: Mapping[str, Any]
     headers: Mapping[str, str]
     raises: Sequence[type[NotifyError]]
+    has_etag: bool
 
 
 class NoQuery(Input):
@@ -80,10 +86,13 @@ def operation(
     streams: Mapping[str, Any] | None = None,
     headers: Mapping[str, str] | None = None,
     raises: Sequence[type[NotifyError]] = (),
+    has_etag: bool = False,
 ) -> Callable[[Callable[..., Any]], Callable[..., HttpResponseBase]]:
     """Declare a view method. It returns a schema, a `Reply`, a Django response, or None for 204.
 
-    A key needs one of `scopes`. The rest is for the OpenAPI document: `idempotent` adds the
+    A key needs one of `scopes`. With `has_etag`, an answer that the caller has already is a 304.
+
+    The rest is for the OpenAPI document: `idempotent` adds the
     `Idempotency-Key` header and its 200; `other_replies` any other status, by schema; `form` a
     multipart body, which the method reads by itself; `streams` (by media type) and `headers` what
     a Django response holds; and `raises` the errors of a GET that not every GET has.
@@ -103,6 +112,7 @@ def operation(
             streams=streams or {},
             headers=headers or {},
             raises=raises,
+            has_etag=has_etag,
         )
 
         @wraps(method)
@@ -120,6 +130,8 @@ def operation(
                 result = method(view, **arguments)
                 if is_audited and not actor.has_record:
                     audit.record(view.app, "api.call", f"{request.method} {request.path}")
+            if has_etag:
+                return tagged_json(_serialize(result), request.META.get("HTTP_IF_NONE_MATCH"))
             return _respond(result, declared.status)
 
         handle.operation = declared  # type: ignore[attr-defined]
@@ -137,7 +149,11 @@ def _respond(result: Any, status: int) -> HttpResponseBase:
         return response
     if isinstance(result, Reply):
         result, status = result.body, result.status
-    return HttpResponse(result.model_dump_json(by_alias=True), "application/json", status=status)
+    return HttpResponse(_serialize(result), "application/json", status=status)
+
+
+def _serialize(result: BaseModel | Json) -> bytes:
+    return result if isinstance(result, Json) else result.model_dump_json(by_alias=True).encode()
 
 
 class AlwaysJson(BaseContentNegotiation):

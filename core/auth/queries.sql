@@ -4,3 +4,6 @@ SELECT key.id, coalesce(nullif(key.name, ''), key.prefix), key.scopes, app.id, a
   FROM core_apikey AS key
   JOIN core_app AS app ON app.id = key.app_id
  WHERE key.digest = %(digest)s AND (key.expires_at IS NULL OR key.expires_at > now());
+
+-- name: find_token_app (prepared)
+SELECT id, revision FROM core_app WHERE code = %(code)s;

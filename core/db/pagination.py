@@ -60,19 +60,28 @@ def paginate(
     whatever else chose the rows, such as the recipient or the topic in the path. A table that
     knows a quicker way to its first rows, or to their number, passes `take` or `count`.
     """
-    filters = query.model_dump_json(exclude=set(PageQuery.model_fields))
-    signer = signing.Signer(salt=f"page:{rows.model._meta.label}:{owner}:{filters}")
     total = (count or rows.count)() if query.include_total else None
     if query.page_token:
+        signer = _signer(rows.model, query, owner)
         rows = rows.filter(LessThan(_row(*keys), _row(*_position(signer, query.page_token))))
     found = take(rows.order_by(*(f"-{key}" for key in keys)), query.page_size + 1)
     page = found[: query.page_size]
     token = None
     if len(found) > len(page):
-        token = signer.sign_object([str(getattr(page[-1], key)) for key in keys])
+        token = page_token(rows.model, query, owner, [getattr(page[-1], key) for key in keys])
     schema = cast(type[Output], present)
     items = map(schema.model_validate, page) if isinstance(present, type) else present(page)
     return Page(items=list(items), next_page_token=token, total=total)
+
+
+def page_token(model: type[Model], query: PageQuery, owner: object, last: Sequence[object]) -> str:
+    """The token of the page after the row whose keys are `last`."""
+    return _signer(model, query, owner).sign_object([str(key) for key in last])
+
+
+def _signer(model: type[Model], query: PageQuery, owner: object) -> signing.Signer:
+    filters = query.model_dump_json(exclude=set(PageQuery.model_fields))
+    return signing.Signer(salt=f"page:{model._meta.label}:{owner}:{filters}")
 
 
 def _position(signer: signing.Signer, token: str) -> list[Value]:

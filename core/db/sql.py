@@ -41,6 +41,10 @@ class Queries:
     def __getitem__(self, name: str) -> str:
         return self._statements[name]
 
+    def compose(self, name: str, /, **parts: str) -> None:
+        """Fills a statement's `{placeholders}` with SQL that several statements share."""
+        self._statements[name] = self[name].format(**parts)
+
     def rows(self, name: str, /, **params: Any) -> list[tuple[Any, ...]]:
         with self._run(name, params) as cursor:
             rows: list[tuple[Any, ...]] = cursor.fetchall()

@@ -2,7 +2,7 @@
 
 from core.rendering.expressions import check_expression, evaluate, holds
 from core.rendering.failures import RenderFailure
-from core.rendering.render import find_failures, render
+from core.rendering.render import find_failures, render, render_each
 from core.rendering.sources import check_sources
 from core.rendering.values import freeze_values
 
@@ -15,4 +15,5 @@ __all__ = [
     "freeze_values",
     "holds",
     "render",
+    "render_each",
 ]

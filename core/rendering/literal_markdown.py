@@ -1,6 +1,5 @@
 """Literal Markdown bodies: converted in the sandbox once, then cached in this process."""
 
-import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from core.models import App
 from core.rendering import sandbox
 from core.rendering.failures import RenderFailure
 from core.rendering.output_checks import fit_text_part
+from core.rendering.sized_cache import SizedCache
 from core.validation.links import check_links
 from core.vocabulary import Channel
 
@@ -26,30 +26,7 @@ class Converted:
     links: list[str]
 
 
-class _Cache:
-    """Bounded by size, which `lru_cache` cannot be. The oldest entry goes first."""
-
-    def __init__(self) -> None:
-        self._entries: dict[str, tuple[Converted, int]] = {}
-        self._size = 0
-        self._lock = threading.Lock()
-
-    def get(self, source: str) -> Converted | None:
-        entry = self._entries.get(source)
-        return entry[0] if entry else None
-
-    def put(self, source: str, body: Converted) -> None:
-        texts = (source, body.text, body.html, body.commonmark, *body.links)
-        size = _CHARACTERS_FOR_AN_ENTRY + sum(map(len, texts))
-        with self._lock:
-            if source not in self._entries:
-                self._entries[source] = body, size
-                self._size += size
-            while self._size > MAX_CACHED_CHARACTERS:
-                self._size -= self._entries.pop(next(iter(self._entries)))[1]
-
-
-_cache = _Cache()
+_cache = SizedCache[Converted](MAX_CACHED_CHARACTERS)
 
 
 def markdown_in(fields: Mapping[str, Any]) -> str | None:
@@ -67,7 +44,8 @@ def convert(sources: Iterable[str]) -> dict[str, Converted | RenderFailure]:
             results[source] = answer
         else:
             results[source] = body = Converted(**answer | {"text": fit_text_part(answer["text"])})
-            _cache.put(source, body)
+            texts = (source, body.text, body.html, body.commonmark, *body.links)
+            _cache.put(source, body, _CHARACTERS_FOR_AN_ENTRY + sum(map(len, texts)))
     return results
 
 

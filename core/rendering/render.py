@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -57,6 +58,29 @@ def render(snapshot: AnySnapshot, channel: str | None, values: Values) -> list[R
     if not snapshot.is_template:
         return [_literal(snapshot, channel)] * len(values)
     return _render_template(snapshot, channel, values, with_markup=True)
+
+
+def render_each(
+    pairs: Sequence[tuple[AnySnapshot, Mapping[str, Any] | None]], channel: str
+) -> list[Rendered]:
+    """As `render` of each snapshot with its one set of values, in one call to the sandbox."""
+    plans: dict[int, _Plan] = {}
+    for at, (snapshot, _) in enumerate(pairs):
+        if snapshot.is_template:
+            with suppress(Invalid):
+                plans[at] = _Plan(snapshot, channel, with_markup=True)
+    items = [plan.item_for(pairs[at][1]) for at, plan in plans.items()]
+    answers = zip(plans.items(), sandbox.run("render_each", items), strict=True)
+    # A failure is tried again alone: after a few crashes, the sandbox gives up on a whole call.
+    done = {
+        at: plan.read([answer])[0]
+        for (at, plan), answer in answers
+        if not isinstance(answer, RenderFailure)
+    }
+    return [
+        done[at] if at in done else render(snapshot, channel, [values])[0]
+        for at, (snapshot, values) in enumerate(pairs)
+    ]
 
 
 def find_failures(
@@ -211,9 +235,16 @@ class _Plan:
         if not (self._texts or self._email or self._markdown):
             return [self._content({})] * len(batch)
         items = [orjson.Fragment(variables) for variables in batch]
+        return self.read(sandbox.run("render", items, **self._request))
+
+    def item_for(self, values: Mapping[str, Any] | None) -> dict[str, Any]:
+        variables = sandbox.encode(keep_read(values or {}, self._reads))
+        return self._request | {"variables": orjson.Fragment(variables)}
+
+    def read(self, answers: Sequence[Any]) -> list[Rendered]:
         skeletons: dict[int, Any] = {}
         results: list[Rendered] = []
-        for answer in sandbox.run("render", items, **self._request):
+        for answer in answers:
             if isinstance(answer, RenderFailure):
                 results.append(answer)
                 continue

@@ -1,10 +1,12 @@
 from django.http import HttpResponseBase
 
+from core.api.authentication import PageViewAuthentication
 from core.api.views import RecipientView, operation
 from core.db.pagination import Page
 from core.errors import BusinessError, Unavailable
 from core.vocabulary import Scope
 from inbox import actions, selectors, tencent_im
+from inbox.api.pages import list_page
 from inbox.api.schemas import (
     Deletion,
     InboxMessageOut,
@@ -27,21 +29,25 @@ from inbox.api.schemas import (
 
 
 class MessageList(RecipientView):
-    @operation(Scope.READ)
+    authentication_classes = [PageViewAuthentication]
+
+    @operation(Scope.READ, has_etag=True)
     def get(self, query: MessageQuery) -> Page[InboxMessageOut]:
         """List or search the recipient's messages, newest first."""
-        return selectors.list_messages(self.caller, query)
+        return list_page(self.caller, query)
 
 
 class MessageTabs(RecipientView):
-    @operation(Scope.READ)
+    @operation(Scope.READ, has_etag=True)
     def get(self, query: TabsQuery) -> Tabs:
         """List the app's sections, each with its unread count."""
         return selectors.list_tabs(self.caller, query)
 
 
 class MessageUnreadCount(RecipientView):
-    @operation(Scope.READ)
+    authentication_classes = [PageViewAuthentication]
+
+    @operation(Scope.READ, has_etag=True)
     def get(self, query: SectionQuery) -> UnreadCount:
         """Count the unread messages that a list would show, in all and by tenant."""
         return selectors.count_unread(self.caller, query)

@@ -1,4 +1,5 @@
 from core.rendering import literal_markdown, sandbox
+from core.rendering.sized_cache import SizedCache
 
 
 def markdown(body, **fields):
@@ -41,7 +42,7 @@ def test_search_finds_the_text_that_is_shown(api, inbox):
 def test_a_page_calls_the_sandbox_once_and_then_not_at_all(api, inbox, monkeypatch):
     for number in range(5):
         send(api, markdown(f"*{number}*"))
-    monkeypatch.setattr(literal_markdown, "_cache", literal_markdown._Cache())
+    monkeypatch.setattr(literal_markdown, "_cache", SizedCache(1_000_000))
     asked, ask = [], sandbox.Sandbox.ask
     monkeypatch.setattr(sandbox.Sandbox, "ask", lambda *args: asked.append(1) or ask(*args))
     assert [text for text, _ in bodies(inbox)] == list("43210")

@@ -234,12 +234,13 @@ def test_a_number_in_a_token_is_the_same_person_as_its_text(app, api, make_recip
 @pytest.mark.parametrize("size", [1, 20])
 @pytest.mark.parametrize(
     ("path", "queries"),
-    # Each starts with the token's app and the recipient. A search adds its sample and time limit.
-    [("/messages", 5), ("/messages/tabs", 3), ("/messages/unread-count", 3), ("/messages?q=h", 9)],
+    # Nothing has been listed yet, so each message is loaded. A search adds its sample and limit.
+    [("/messages", 4), ("/messages/tabs", 3), ("/messages/unread-count", 1), ("/messages?q=h", 8)],
 )
 def test_query_counts_are_flat(
-    path, queries, size, ada, inbox, make_message, django_assert_num_queries
+    path, queries, size, ada, inbox, make_message, django_assert_num_queries, monkeypatch
 ):
+    monkeypatch.setattr("core.auth.tokens.MAX_LAG_SECONDS", 60)
     for _ in range(size):
         make_message(ada, "Hello")
     inbox.badge()

@@ -114,6 +114,7 @@ def _convert_markdown(_request: dict[str, Any]) -> Job:
 
 JOBS: dict[str, Callable[[dict[str, Any]], Job]] = {
     "render": Render,
+    "render_each": lambda _request: lambda item: Render(item)(item["variables"]),
     "evaluate": _evaluate,
     "markdown": _convert_markdown,
     "check": lambda _request: check_source,
