@@ -14,6 +14,7 @@ def create_application() -> Application:
     start_sentry(settings.NOTIFY.sentry_dsn)
     django = get_wsgi_application()
 
+    from config.cli.memory import QuietWatch
     from config.observability.telemetry import start_observing
     from config.web.router import Router
     from config.web.static import with_static_files
@@ -32,6 +33,7 @@ def create_application() -> Application:
     bridge = WsgiBridge(with_static_files(django), settings.NOTIFY.web_threads, Callers)
     router = Router(bridge, stream)
     publisher.start_thread()
+    QuietWatch().start()
     tune_garbage_collector()
     return router
 

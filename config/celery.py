@@ -40,4 +40,18 @@ app.conf.update(
     beat_schedule=schedule,
 )
 app.set_default()
-app.autodiscover_tasks()
+
+
+def _packages_with_tasks() -> list[str]:
+    from django.apps import apps
+
+    return [each.name for each in apps.get_app_configs()] if app.conf.loads_all_tasks else []
+
+
+def load_only_delivery_tasks() -> None:
+    """For a worker of delivery queues alone, which is sent nothing but drains."""
+    app.conf.update(imports=["outbox.tasks"], loads_all_tasks=False)
+
+
+app.conf.update(loads_all_tasks=True)
+app.autodiscover_tasks(_packages_with_tasks)

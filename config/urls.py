@@ -13,6 +13,8 @@ from notify.monitoring.views import metrics
 from notify.preferences.hosted.views import UnsubscribePage
 from notify.signups import urls as signups
 
+admin.autodiscover()  # For a worker that builds a link: it has not loaded the pages yet.
+
 api = [
     path("", include("notify.sending.urls")),
     path("", include("notify.branding.urls")),  # Before the inbox's `messages/<id>`.

@@ -162,7 +162,7 @@ class Stack:
             return cursor.fetchall() if cursor.description else None
 
     def process(self, name):
-        """A child of `up`: postgres, redis, web, worker-channels, worker-control, beat, flower."""
+        """A child of `up`: postgres, redis, web, worker-channels, worker-control or flower."""
         return psutil.Process(int((self.home.path / f"run/{name}.pid").read_text().split()[0]))
 
     def processes(self):

@@ -13,6 +13,7 @@ from config.cli.preflight import (
     load_redis_alone,
     require_capture_for_exceptions,
     require_database,
+    require_fitting_schema,
     require_redis,
 )
 from config.environment import Environment, WrongSetting, load_environment
@@ -94,12 +95,13 @@ def web(host: str, port: int) -> None:
 
 @notify.command()
 @click.option("--queues", default=",".join(ALL_QUEUES), show_default=True)
-def worker(queues: str) -> None:
+@click.option("--beat", "with_beat", is_flag=True, help="Run the scheduler in this process too.")
+def worker(queues: str, with_beat: bool) -> None:
     """Run one Celery worker."""
     names = list(dict.fromkeys(name.strip() for name in queues.split(",")))
     if unknown := [name for name in names if name not in ALL_QUEUES]:
         raise LaunchError(f"No queue is called {unknown[0]!r}; there are {', '.join(ALL_QUEUES)}.")
-    roles.run_worker(_delivery_environment(), names)
+    roles.run_worker(_delivery_environment(), names, with_beat=with_beat)
 
 
 @notify.command()
@@ -111,11 +113,12 @@ def beat() -> None:
 @notify.command()
 @host_option
 @port_option(5555)
-def flower(host: str, port: int) -> None:
+@click.option("--listener", type=int, hidden=True)
+def flower(host: str, port: int, listener: int | None) -> None:
     """Run Flower, which the web server shows at /flower/."""
     from config.flower.server import run_flower
 
-    run_flower(_role_environment(), host, port)
+    run_flower(_role_environment(), host, port, listener)
 
 
 @notify.command()
@@ -168,6 +171,7 @@ def _role_environment() -> Environment:
 
 def _delivery_environment() -> Environment:
     environment = _role_environment()
+    require_fitting_schema(environment.database_url)
     require_capture_for_exceptions(environment)
     return environment
 

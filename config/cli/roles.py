@@ -1,6 +1,7 @@
 """What each long-running process does. Each imports only what it needs, to stay small."""
 
 import contextlib
+import gc
 import math
 import os
 import resource
@@ -14,6 +15,7 @@ from config.cli.garbage_collection import tune_garbage_collector
 from config.environment import Environment
 from config.launcher.ports import require_free
 from config.observability.sentry import start_sentry
+from config.queues import DELIVERY_QUEUES
 
 # Above the cap on live streams: at this many open connections, the server accepts no more.
 MAX_CONNECTIONS = 16384
@@ -31,6 +33,8 @@ def run_web(environment: Environment, host: str, port: int) -> None:
     # Granian shares a port with another Granian, in silence.
     require_free(host, port)
     _allow_open_files(2 * MAX_CONNECTIONS)
+    # A collection in a forked process would copy every page that it shares with this one.
+    gc.freeze()
     Granian(
         "config.asgi:application",
         address=host,
@@ -54,12 +58,16 @@ def _load_application() -> Any:
     return application
 
 
-def run_worker(environment: Environment, queues: Sequence[str]) -> None:
+def run_worker(environment: Environment, queues: Sequence[str], *, with_beat: bool = False) -> None:
     _allow_open_files(MAX_CONNECTIONS)
     # After each query, a drain would wait 5 ms for the busy event loop to give up the interpreter.
     sys.setswitchinterval(WORKER_SWITCH_SECONDS)
     # The warning is about pickle, which no worker here accepts.
     warnings.filterwarnings("ignore", "You're running the worker with superuser")
+    if set(queues) <= set(DELIVERY_QUEUES):
+        from config.celery import load_only_delivery_tasks
+
+        load_only_delivery_tasks()
     run_celery(
         environment,
         "worker",
@@ -70,22 +78,32 @@ def run_worker(environment: Environment, queues: Sequence[str]) -> None:
         # Workers share nothing but the database, so they need not know of each other.
         "--without-gossip",
         "--without-mingle",
+        with_beat=with_beat,
     )
 
 
-def run_celery(environment: Environment, role: str, *arguments: str) -> None:
+def run_celery(
+    environment: Environment, role: str, *arguments: str, with_beat: bool = False
+) -> None:
     import django
 
     from config.celery import app
     from config.observability import liveness
+    from notify.console.apps import ConsoleAdminConfig
 
     start_sentry(environment.sentry_dsn)
+    ConsoleAdminConfig.loads_pages_at_start = False
     django.setup()
     liveness.connect()
 
+    from config.cli.memory import QuietWatch
     from config.observability.telemetry import start_observing
+    from config.scheduler import run_beat_in_worker
 
+    if with_beat:
+        run_beat_in_worker()
     start_observing(role)
+    QuietWatch().start()
     tune_garbage_collector()
     app.start(["--quiet", role, *arguments])
 

@@ -14,7 +14,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from config.flower.server import credentials
 
-TIMEOUT_SECONDS = 10
+TIMEOUT_SECONDS = 30  # Under `notify up`, the first request waits for Flower to start.
 # The operator's cookies stay here. Flower needs the last three to refuse a cross-site write.
 REQUEST_HEADERS = ("Accept", "Content-Type", "If-None-Match", "Host", "Origin", "Sec-Fetch-Site")
 RESPONSE_HEADERS = ("Content-Type", "ETag", "Location")

@@ -16,8 +16,10 @@ def credentials(secret_key: str) -> str:
     return "notify:" + hmac.new(secret_key.encode(), b"flower", "sha256").hexdigest()
 
 
-def run_flower(environment: Environment, host: str, port: int) -> None:
-    require_free(host, port)
+def run_flower(environment: Environment, host: str, port: int, listener: int | None = None) -> None:
+    """With the descriptor of a listening socket, it serves that, and ends when nobody calls."""
+    if listener is None:
+        require_free(host, port)
     # Celery loads Django wherever it finds this variable.
     os.environ.pop("DJANGO_SETTINGS_MODULE", None)
     os.environ["FLOWER_BASIC_AUTH"] = credentials(environment.secret_key)
@@ -27,6 +29,10 @@ def run_flower(environment: Environment, host: str, port: int) -> None:
 
     from config.queues import ALL_QUEUES
 
+    if listener is not None:
+        from config.flower.on_demand import serve_on
+
+        serve_on(listener)
     app = Celery("notify", broker=environment.redis_url, fixups=[])
     app.conf.task_queues = [Queue(name) for name in ALL_QUEUES]
     app.conf.broker_connection_max_retries = None

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import signal
+import socket
 from collections.abc import Iterator
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
@@ -11,10 +12,10 @@ from typing import Any, NoReturn, Self
 
 from config.environment import load_environment
 from config.launcher.home import Home, chosen
-from config.launcher.logs import say
+from config.launcher.logs import UPGRADING, say, showing_lines
 from config.launcher.ports import LOOPBACK, require_free
 from config.launcher.processes import Process, stop_together
-from config.launcher.roles import role
+from config.launcher.roles import on_demand, role
 from config.launcher.servers import running_servers
 from config.launcher.supervisor import Supervisor
 from config.queues import BULK_QUEUE, CONTROL_QUEUE, DELIVERY_QUEUES
@@ -69,13 +70,17 @@ class Installation:
                     NOTIFY_PUBLIC_URL=chosen("NOTIFY_PUBLIC_URL") or self.url,
                     NOTIFY_FLOWER_URL=f"http://{LOOPBACK}:{flower_port}",
                 )
-                self.role("migrate", "migrate", "--for-launcher").run()
-            roles = self._roles(host, flower_port)
-            stack.callback(stop_together, list(roles.values()), grace + EXIT_SECONDS)
+                migrate = self.role("migrate", "migrate", "--for-launcher")
+                with showing_lines(migrate.log, UPGRADING):
+                    migrate.run()
+            roles = self._roles(host)
+            listener = stack.enter_context(socket.create_server((LOOPBACK, flower_port)))
+            flower = on_demand(self.role("flower", "flower"), listener)
+            stack.callback(stop_together, [*roles.values(), flower], grace + EXIT_SECONDS)
             for process in roles.values():
                 process.start()
-            self.processes = [*servers, *roles.values()]
-            self._wait_until_ready(roles, flower_port)
+            self.processes = [*servers, *roles.values(), flower]
+            self._wait_until_ready(roles)
             yield self
 
     @property
@@ -89,13 +94,11 @@ class Installation:
     def supervise(self) -> NoReturn:
         Supervisor(self.processes).run()
 
-    def _roles(self, host: str, flower_port: int) -> dict[str, Process]:
+    def _roles(self, host: str) -> dict[str, Process]:
         commands = {
             "web": ["web", "--host", host, "--port", str(self.port)],
             "worker-channels": ["worker", "--queues", ",".join(DELIVERY_QUEUES)],
-            "worker-control": ["worker", "--queues", f"{CONTROL_QUEUE},{BULK_QUEUE}"],
-            "beat": ["beat"],
-            "flower": ["flower", "--port", str(flower_port)],
+            "worker-control": ["worker", "--queues", f"{CONTROL_QUEUE},{BULK_QUEUE}", "--beat"],
             **{name: [name] for name, setting in OPTIONAL_ROLES.items() if chosen(setting)},
         }
         if "grpc" in commands:
@@ -104,8 +107,8 @@ class Installation:
         roles["worker-control"].is_background = True  # Broadcasts, imports and retention.
         return roles
 
-    def _wait_until_ready(self, roles: dict[str, Process], flower_port: int) -> None:
-        ports = {"flower": flower_port}
+    def _wait_until_ready(self, roles: dict[str, Process]) -> None:
+        ports = {}
         if grpc_port := load_environment().grpc_port:
             ports["grpc"] = grpc_port
 

@@ -11,6 +11,8 @@ from typing import Any
 
 from config.launcher.binaries import postgres_folder
 from config.launcher.errors import LaunchError
+from config.launcher.logs import MIB
+from config.launcher.machine import memory_bytes
 from config.launcher.ports import LOOPBACK
 from config.launcher.processes import Process, unprivileged_user
 
@@ -22,7 +24,6 @@ SETTINGS = {
     # A socket's path may not pass 107 bytes, which a home's easily does.
     "unix_socket_directories": "",
     "max_connections": "200",
-    "shared_buffers": "256MB",
     "work_mem": "16MB",
     "max_wal_size": "4GB",
     # The default assumes spinning disks, and makes the inbox's joins scan.
@@ -35,6 +36,16 @@ SETTINGS = {
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
 }
+# The system's own cache holds the rest, and gives way when a program needs the memory.
+CACHE_SHARE = 1 / 16
+MIN_CACHE_MIB = 32
+MAX_CACHE_MIB = 256
+
+
+def cache_settings(memory: int) -> dict[str, str]:
+    """PostgreSQL's cache, for a machine with this many bytes."""
+    size = min(max(int(memory * CACHE_SHARE) // MIB, MIN_CACHE_MIB), MAX_CACHE_MIB)
+    return {"shared_buffers": f"{size}MB"}
 
 
 class Postgres:
@@ -44,7 +55,8 @@ class Postgres:
         self.home = home
         self.port = port
         self.password = password
-        self.settings = {**SETTINGS, "port": str(port), **(settings or {})}
+        cache = cache_settings(memory_bytes())
+        self.settings = {**SETTINGS, **cache, "port": str(port), **(settings or {})}
         self.folder = home / "postgres"
         self.data = self.folder / "data"
 

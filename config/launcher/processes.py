@@ -4,7 +4,9 @@ import contextlib
 import ctypes
 import os
 import pwd
+import select
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -39,6 +41,8 @@ class Process:
     stop_signal: signal.Signals = signal.SIGTERM
     options: Mapping[str, Any] = field(default_factory=dict)
     is_background: bool = False
+    # Socket activation: it is started when somebody connects here, and may end when it likes.
+    listener: socket.socket | None = None
     _child: subprocess.Popen[bytes] | None = field(default=None, init=False)
 
     @property
@@ -56,6 +60,16 @@ class Process:
     @property
     def running(self) -> bool:
         return self._child is not None and self._child.poll() is None
+
+    @property
+    def has_caller(self) -> bool:
+        """Whether a connection waits at its listener."""
+        return self.listener is not None and bool(select.select([self.listener], [], [], 0)[0])
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether it is started on demand, and has not begun or has ended in good order."""
+        return self.listener is not None and (self._child is None or self._child.poll() == 0)
 
     def listens_on(self, port: int) -> bool:
         """Whether this very process does: an answer on the port could be another program's."""

@@ -8,6 +8,7 @@ from config.launcher.ports import LOOPBACK
 from config.launcher.processes import Process
 
 MAX_MEMORY = "512mb"  # Beyond it, the keys that would expire soonest go early.
+TIMER_HZ = 2  # Its housekeeping. The default of 10 is most of what it costs at rest.
 
 
 class Redis:
@@ -26,7 +27,7 @@ class Redis:
         Home(self.home).write(
             settings.name,
             f'bind {LOOPBACK}\nport {self.port}\nrequirepass "{self.password}"\nsave ""\n'
-            f"maxmemory {MAX_MEMORY}\nmaxmemory-policy volatile-ttl\n",
+            f"maxmemory {MAX_MEMORY}\nmaxmemory-policy volatile-ttl\nhz {TIMER_HZ}\n",
         )
         process = Process("redis", [redis_program(), settings], self.home)
         process.start()

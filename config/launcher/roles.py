@@ -2,6 +2,7 @@
 
 import os
 import site
+import socket
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -36,3 +37,11 @@ def role(name: str, *arguments: str, home: Path, environment: Mapping[str, str])
         # So that `.env` and relative paths in settings mean what they meant to the operator.
         options={"cwd": Path.cwd()},
     )
+
+
+def on_demand(process: Process, listener: socket.socket) -> Process:
+    """Leave a role unstarted until the first connection. It then takes the listener over."""
+    process.listener = listener
+    process.command = [*process.command, "--listener", str(listener.fileno())]
+    process.options = {**process.options, "pass_fds": [listener.fileno()]}
+    return process

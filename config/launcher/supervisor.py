@@ -9,6 +9,7 @@ from config.launcher.logs import say, trim_log
 from config.launcher.processes import Process
 
 CHECK_SECONDS = 0.5
+TRIM_LOGS_SECONDS = 2
 # A child that keeps dying waits longer each time, so that it does not eat a core.
 RESTART_DELAYS_SECONDS = (0, 1, 2, 5, 10, 30)
 STEADY_SECONDS = 60
@@ -20,6 +21,7 @@ class Supervisor:
         self._deaths = {process.name: 0 for process in processes}
         self._started_at = {process.name: time.monotonic() for process in processes}
         self._restart_at: dict[str, float] = {}
+        self._trim_at = 0.0
 
     def run(self) -> NoReturn:
         while True:
@@ -27,10 +29,17 @@ class Supervisor:
             self.check(time.monotonic())
 
     def check(self, now: float) -> None:
+        if trims_logs := now >= self._trim_at:
+            self._trim_at = now + TRIM_LOGS_SECONDS
         for process in self.processes:
-            trim_log(process.log)
+            if trims_logs:
+                trim_log(process.log)
             if process.running:
                 continue
+            if process.is_resting:
+                if not process.has_caller:
+                    continue
+                self._restart_at[process.name] = now
             if process.name not in self._restart_at:
                 self._plan_restart(process, now)
             if now >= self._restart_at[process.name]:

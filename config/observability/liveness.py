@@ -7,26 +7,21 @@ from celery import current_app, signals
 
 from core.redis import heartbeats
 
-BEAT_INTERVAL_SECONDS = 2
+BEAT_INTERVAL_SECONDS = 4
 
 _beat_due = 0.0
 
 
 def connect() -> None:
     signals.heartbeat_sent.connect(_worker_is_alive)
-    signals.beat_init.connect(_beat_started)
+    signals.beat_init.connect(beat_is_alive)
 
 
 def _worker_is_alive(**_: Any) -> None:
     heartbeats.record(current_app.amqp.queues.consume_from)
 
 
-def _beat_started(**_: Any) -> None:
-    signals.after_task_publish.connect(_beat_ticked)
-    _beat_ticked()
-
-
-def _beat_ticked(**_: Any) -> None:
+def beat_is_alive(**_: Any) -> None:
     global _beat_due
     if time.monotonic() >= _beat_due:
         _beat_due = time.monotonic() + BEAT_INTERVAL_SECONDS

@@ -14,3 +14,9 @@ class ConsoleAdminConfig(admin_apps.AdminConfig):
 
     default_site = "notify.console.site.ConsoleSite"
     default = False
+    # Workers and beat show no page, and the pages' modules would bring DRF and much else along.
+    loads_pages_at_start = True
+
+    def ready(self) -> None:
+        if self.loads_pages_at_start:
+            super().ready()

@@ -1,4 +1,4 @@
--- name: find_due_work
+-- name: find_due_work (prepared)
 -- All that an idle tick costs: a probe into each of a few small indexes.
 WITH apps AS (
     SELECT app.id,

@@ -140,5 +140,6 @@ def test_the_launcher_and_flower_load_no_django(stack):
     check = f"{program}; sys.exit('django.conf' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", check], env=stack.environment).returncode == 0
+    assert stack.operator().get(f"{stack.url}/flower/").status_code == 200  # Starts it.
     # Django's settings would bring the database driver with them.
     assert not any("psycopg" in each.path for each in stack.process("flower").memory_maps())

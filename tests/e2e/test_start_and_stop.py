@@ -57,7 +57,7 @@ def delivers_again_once_redis_is_back(stack, worker):
 def cleans_up_after_being_killed(stack):
     before = stack.processes()
     # A frozen child cannot follow its parent, so the next start has to end it.
-    stack.process("flower").suspend()
+    stack.process("worker-control").suspend()
     psutil.Process(stack.launcher.pid).kill()
 
     stack.up()

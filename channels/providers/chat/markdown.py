@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
-
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
+from typing import TYPE_CHECKING
 
 from channels.providers.chat.text import Span, Style, Text
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
 
 # A link must fit in one chunk on the tightest platform, beside some of its label.
 MAX_LINK_LENGTH = 1_000
@@ -31,15 +34,22 @@ STYLES = {
 }
 FIXED_TEXTS = {"softbreak": "\n", "hardbreak": "\n", "hr": "———"}
 
-parser = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING})
-parser.enable("strikethrough")
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING})
+    return parser.enable("strikethrough")
 
 
 def parse_markdown(source: str) -> Text | None:
     """None for a source with more markup than any real message has."""
+    from markdown_it.tree import SyntaxTreeNode
+
     if sum(map(ESCAPED.sub("", source).count, MARKS)) > MAX_MARKS:
         return None
-    tokens = parser.parse(source)
+    tokens = _parser().parse(source)
     if any(token.level >= MAX_NESTING - 1 for token in tokens):
         return None  # The parser has dropped what lay deeper.
     try:
@@ -51,7 +61,7 @@ def parse_markdown(source: str) -> Text | None:
     return Text(tuple(replace(look, text="".join(s.text for s in run)) for look, run in runs))
 
 
-def _blocks(nodes: Sequence[SyntaxTreeNode], gap: str, indent: str) -> Iterator[Span]:
+def _blocks(nodes: Sequence["SyntaxTreeNode"], gap: str, indent: str) -> Iterator[Span]:
     for position, node in enumerate(nodes):
         if position:
             yield Span(gap + indent)
@@ -67,7 +77,7 @@ def _blocks(nodes: Sequence[SyntaxTreeNode], gap: str, indent: str) -> Iterator[
             yield from _inline(node, Span(""))
 
 
-def _inline(node: SyntaxTreeNode, look: Span) -> Iterator[Span]:
+def _inline(node: "SyntaxTreeNode", look: Span) -> Iterator[Span]:
     if style := STYLES.get(node.type):
         look = replace(look, styles=look.styles | {style})
     target = str(node.attrs.get("href") or node.attrs.get("src") or "")

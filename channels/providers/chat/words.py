@@ -2,8 +2,6 @@
 
 from urllib.parse import urlsplit
 
-from markdown_it.common.utils import unescapeAll
-
 from channels.links import ACTION_DROPPED, Link, action_url, has_url, links_of
 from channels.providers.chat.cards import card_as_text, is_portable
 from channels.providers.chat.markdown import MAX_LINK_LENGTH, parse_markdown
@@ -22,6 +20,9 @@ def own_words(content: ChannelContent) -> tuple[Text, bool]:
         return Text.literal("\n".join(filter(None, [content.title, content.body]))), False
     heading = (Span.bold(content.title), Span("\n")) if content.title else ()
     source = content.body or ""
+
+    from markdown_it.common.utils import unescapeAll
+
     body = parse_markdown(source)
     return Text((*heading, *(body or Text.literal(unescapeAll(source))).spans)), body is None
 

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from functools import partial
 from typing import BinaryIO, TextIO
 
-import chardet
-from chardet import EncodingEra
-
 MAX_LINE_LENGTH = 128 * 1024
 DETECTED_BYTES = 4 * 1024 * 1024
 
 
 def detect_encoding(file: BinaryIO) -> str:
+    import chardet
+    from chardet import EncodingEra
+
     file.seek(0)
     found = chardet.detect(
         file.read(DETECTED_BYTES), encoding_era=EncodingEra.MODERN_WEB, max_bytes=DETECTED_BYTES
