@@ -14,6 +14,8 @@ from core.models.fields import UNCHECKED
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 # A message is dated when it is written, but found only once that commits, up to this much later.
 LONGEST_COMMIT = timedelta(seconds=30)
+# Where a message goes unless its sender names a section.
+DEFAULT_SECTION = "system"
 
 
 class Folder(models.TextChoices):
@@ -98,15 +100,17 @@ class InboxMessage(models.Model):
         ]
         indexes = [
             # Lists, by keyset. `search_index` reads a whole inbox's notifications from it.
+            # With the section as a key, its list skips the others without fetching their rows.
             models.Index(
-                fields=["recipient", "folder", "visible_at", "id"],
+                fields=["recipient", "folder", "visible_at", "id", "section"],
                 include=["notification"],
                 name="message_by_folder",
             ),
-            # A nearly empty section would otherwise scan the whole inbox.
+            # A nearly empty section would otherwise scan the whole inbox. The default section is
+            # left out: it takes most messages, and an entry here is a fifth of a copy's cost.
             models.Index(
                 fields=["recipient", "section", "visible_at", "id"],
-                condition=Q(folder="inbox"),
+                condition=Q(folder="inbox") & ~Q(section=DEFAULT_SECTION),
                 name="message_by_section",
             ),
             # `count_unread` reads nothing else, and never meets an expired row.

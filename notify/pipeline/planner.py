@@ -7,12 +7,11 @@ from core import tracing
 from core.models import App, Recipient
 from core.models.rows import NotificationRow, RecipientRow
 from core.validation.links import check_links
+from inbox.models import DEFAULT_SECTION
 from notify.pipeline.content import NotificationContent, Workflow
 from notify.pipeline.requests import Sendable, Sender
 from notify.pipeline.routing import Plan
 from notify.preferences.types import BROADCAST_TYPE, DEFAULT_TYPE, type_for_send
-
-DEFAULT_SECTION = "system"
 
 
 def content_for(
