@@ -19,7 +19,7 @@ from notify.preferences.consents import history
 from notify.preferences.consents.selectors import topics_left
 from notify.preferences.timing import by_tenant
 from notify.privacy import mentions
-from notify.privacy.addresses import former_addresses
+from notify.privacy.addresses import former_addresses, nobody_elses
 from notify.privacy.events import export_events
 from notify.privacy.marks import Marks
 from notify.privacy.own_part import OwnPart
@@ -46,9 +46,11 @@ def export(app: App, recipient: Recipient) -> Iterator[bytes]:
 
 
 def _sections(app: App, recipient: Recipient) -> dict[str, Iterable[Any]]:
-    addresses = all_addresses(recipient)
-    former = sorted(former_addresses(recipient) - set(addresses))
-    own = OwnPart(recipient, Marks(recipient.external_id, [*addresses, *former]))
+    current = all_addresses(recipient)
+    former = sorted(former_addresses(recipient) - set(current))
+    own = OwnPart(recipient, Marks(recipient.external_id, [*current, *former]))
+    addresses = [*current, *nobody_elses(app, recipient, former)]  # Those that erasure covers.
+    texts = [text for _, text in addresses]
     sections: dict[str, Iterable[Any]] = {
         "former_addresses": [{"channel": channel, "address": text} for channel, text in former],
         "topics_left": sorted(topics_left(app, [recipient.pk]).get(recipient.pk, ())),
@@ -79,24 +81,23 @@ def _sections(app: App, recipient: Recipient) -> dict[str, Iterable[Any]]:
         ),
         "entries": _shown(Entry.objects.filter(recipient=recipient), partial(_entries, app, own)),
         "opens_and_clicks": activity_of(recipient),
-        "captured": _captured(app, recipient, own),
+        "captured": _captured(mentions.captured(app, recipient, texts), own),
         "sent_by_them": mentions.sent_by(app, recipient).values("type", "sender", "created_at"),
         "broadcasts_missed": mentions.broadcasts_missed(recipient).values(
             "outcome", "reason", "detail", name=F("broadcast__name")
         ),
-        "channel_events": _channel_events(app, recipient, own),
+        "channel_events": _channel_events(mentions.channel_events(app, texts), own),
     }
     return sections | export_runs(recipient, own) | export_events(app, own)
 
 
-def _captured(app: App, recipient: Recipient, own: OwnPart) -> Iterator[dict[str, Any]]:
-    for row in _shown(mentions.captured(app, recipient), partial(map, visibility.exported)):
+def _captured(messages: QuerySet[Any], own: OwnPart) -> Iterator[dict[str, Any]]:
+    for row in _shown(messages, partial(map, visibility.exported)):
         yield row | {"content": own.content(row["content"])}
 
 
-def _channel_events(app: App, recipient: Recipient, own: OwnPart) -> Iterator[dict[str, Any]]:
+def _channel_events(events: QuerySet[Any], own: OwnPart) -> Iterator[dict[str, Any]]:
     ids = mentions.LEDGER_IDS
-    events = mentions.channel_events(app, recipient)
     for row in events.values("platform", "platform_type", *ids, "created_at"):
         yield dict(row) | {name: "" for name in ids if not own.marks.is_address(row[name])}
 

@@ -6,20 +6,18 @@ from channels.ledger.models import ChannelEvent
 from channels.models import CapturedMessage
 from core.models import App, Notification, Recipient
 from notify.broadcasts.models import Outcome, RecipientOutcome
-from notify.recipients.addresses import all_addresses
 
 # In a direct chat, the channel's id is the person's.
 LEDGER_IDS = ("actor_id", "target_id", "channel_id")
 
 
-def channel_events(app: App, recipient: Recipient) -> QuerySet[ChannelEvent]:
-    addresses = _addresses(recipient)
+def channel_events(app: App, addresses: list[str]) -> QuerySet[ChannelEvent]:
     names_them = Q(*((f"{column}__in", addresses) for column in LEDGER_IDS), _connector=Q.OR)
     return ChannelEvent.objects.filter(names_them, app=app)
 
 
-def captured(app: App, recipient: Recipient) -> QuerySet[CapturedMessage]:
-    to_their_address = Q(recipient="", address__in=_addresses(recipient))
+def captured(app: App, recipient: Recipient, addresses: list[str]) -> QuerySet[CapturedMessage]:
+    to_their_address = Q(recipient="", address__in=addresses)
     return CapturedMessage.objects.filter(
         Q(recipient=recipient.external_id) | to_their_address, app=app
     )
@@ -31,7 +29,3 @@ def broadcasts_missed(recipient: Recipient) -> QuerySet[RecipientOutcome]:
 
 def sent_by(app: App, recipient: Recipient) -> QuerySet[Notification]:
     return Notification.objects.filter(app=app, sender_id=recipient.external_id)
-
-
-def _addresses(recipient: Recipient) -> list[str]:
-    return [address for _, address in all_addresses(recipient)]

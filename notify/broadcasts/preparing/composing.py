@@ -33,7 +33,15 @@ from notify.preferences.types import BROADCAST_TYPE
 # The form saves every few seconds. One person's saves within this time are one audit record.
 AUDIT_INTERVAL = timedelta(minutes=15)
 # The form's fields that hold recipients' ids, which erasure has to find.
-NAMING_PEOPLE = ("people", "pasted_people", "exclude", "pasted_exclude", "filter", "sender")
+NAMING_PEOPLE = (
+    "people",
+    "pasted_people",
+    "exclude",
+    "pasted_exclude",
+    "filter",
+    "sender",
+    "reader",
+)
 
 _NO_INSTRUCTIONS = Instructions(
     inbox=True,

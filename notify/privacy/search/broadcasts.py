@@ -5,8 +5,9 @@ from typing import Any
 
 from core.models import App
 from notify.broadcasts import controls
-from notify.broadcasts.models import Broadcast
+from notify.broadcasts.models import Broadcast, Status
 from notify.broadcasts.preparing.composing import NAMING_PEOPLE
+from notify.broadcasts.requests import AudienceScope
 from notify.privacy.marks import ERASED, Marks
 from notify.privacy.notifications import empty_unshared, rewrite, scrubbed_request
 from notify.segments.models import FrozenFilter, Segment
@@ -16,7 +17,11 @@ _NAMING_FIELDS = ("id", "email", "phone")
 
 def scrub_broadcast(found: Broadcast, marks: Marks) -> None:
     job = controls.locked(found)
-    was_theirs = _is_only_for(job, marks)
+    was_theirs = _is_only_for(job.audience | job.id_lists, marks)
+    # A form that is not valid or not confirmed yet may be for others than the broadcast is.
+    if job.composer and _is_only_for(_audience_of(job.composer.get("form") or {}), marks):
+        was_theirs |= job.status == Status.DRAFT
+        rewrite(job, composer={"blocks": job.composer.get("blocks", {})})
     audience = dict(job.audience)
     if audience.get("user_id") == marks.id:
         audience["user_id"] = ERASED
@@ -48,15 +53,29 @@ def _scrubbed_composer(kept: dict[str, Any], marks: Marks) -> Any:
     return marks.scrub(kept)
 
 
-def _is_only_for(job: Broadcast, marks: Marks) -> bool:
-    if listed := job.id_lists.get("user_ids"):
-        return set(listed) == {marks.id}
-    wanted = job.audience.get("filter", {})
-    if wanted.get("field") in _NAMING_FIELDS and wanted["op"] in ("eq", "in"):
-        values = wanted["value"] if wanted["op"] == "in" else [wanted["value"]]
+def _audience_of(form: dict[str, Any]) -> dict[str, Any]:
+    """A form keeps refused values too, so any of them may have another shape."""
+    fields = ("people", "pasted_people") if form.get("scope") == AudienceScope.USER_IDS else ()
+    wanted = form.get("filter")
+    return {
+        "user_ids": [each for name in fields for each in _as_list(form.get(name) or [])],
+        "filter": wanted if isinstance(wanted, dict) else {},
+    }
+
+
+def _is_only_for(audience: dict[str, Any], marks: Marks) -> bool:
+    if listed := audience.get("user_ids"):
+        return all(each == marks.id for each in listed)
+    wanted = audience.get("filter", {})
+    if wanted.get("field") in _NAMING_FIELDS and wanted.get("op") in ("eq", "in"):
+        values = _as_list(wanted.get("value"))
         scrubbed = marks.certain.scrub(values)
-        return scrubbed != values and set(scrubbed) == {ERASED}
-    return bool(job.audience.get("user_id") == marks.id)
+        return scrubbed != values and all(each == ERASED for each in scrubbed)
+    return bool(audience.get("user_id") == marks.id)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _scrubbed_filter(part: Any, marks: Marks) -> Any:
