@@ -1,8 +1,8 @@
-"""Refuses to delete a topic, type, segment, workflow or tenant that something still names."""
+"""Refuses to delete a setting, such as a topic or a template, that something still names."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Model
@@ -27,7 +27,7 @@ class InUse(Conflict):
         keys = defaultdict(list)
         for use in uses:
             keys[use.kind].append(use.key)
-        listed = "; ".join(f"{kind}: {some_of(names)}" for kind, names in keys.items())
+        listed = "; ".join(f"{kind}: {_some_of(names)}" for kind, names in keys.items())
         super().__init__(f"The {what} is used by {listed}.", dict(keys))
         self.uses = uses
 
@@ -42,6 +42,21 @@ def delete_unused(row: Model) -> None:
     row.delete()
 
 
-def some_of(names: Sequence[str]) -> str:
+def refuse_if_used(what: str, *others: Use, **users: Iterable[Any]) -> None:
+    """`users` are rows by their kind, each named by its code or else its id."""
+    uses = [
+        Use(kind, str(_key(row)), row)
+        for kind, rows in users.items()
+        for row in sorted(rows, key=_key)
+    ]
+    if uses or others:
+        raise InUse(what, [*others, *uses])
+
+
+def _key(row: Any) -> Any:
+    return getattr(row, "code", row.pk)
+
+
+def _some_of(names: Sequence[str]) -> str:
     more = len(names) - MAX_USERS_IN_MESSAGE
     return ", ".join(names[:MAX_USERS_IN_MESSAGE]) + (f" and {more} more" if more > 0 else "")

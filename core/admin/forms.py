@@ -6,11 +6,9 @@ from typing import Any
 from django import forms
 from pydantic import BaseModel
 
-from core.admin.wording import placed, plain_error, plain_problem, problems_of
+from core.admin.wording import placed, problems_of
 from core.errors import Invalid, NotifyError
 from core.schemas import Schema, parse
-
-__all__ = ["check_with", "plain_error", "plain_problem", "show_problems"]
 
 
 def check_with(form: forms.BaseForm, schema: type[Schema], **extra: Any) -> Schema | None:

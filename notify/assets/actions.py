@@ -4,18 +4,15 @@ import secrets
 
 from django.db import transaction
 from django.db.models import Count, Sum
-from django.dispatch import Signal
 
 from core.errors import BusinessError, Conflict
 from core.models import App, Tenant
+from core.usage import delete_unused
 from notify.assets.images import MEBIBYTE, CheckedImage
 from notify.assets.models import Asset
 
 MAX_ASSETS_PER_APP = 5_000
 MAX_BYTES_PER_APP = 500 * MEBIBYTE
-
-# Sent with `asset`. Templates lie above: their receiver raises `Conflict` if one shows the image.
-deleting = Signal()
 
 
 @transaction.atomic
@@ -66,5 +63,4 @@ def delete_asset(asset: Asset) -> None:
         raise Conflict("This image is the brand's logo. Change the app's brand.logo_url first.")
     if tenant := tenant_with_logo(asset):
         raise Conflict(f"This image is the logo of the tenant {str(tenant)!r}. Change that first.")
-    deleting.send(Asset, asset=asset)
-    asset.delete()
+    delete_unused(asset)

@@ -11,9 +11,9 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminFileFieldWidget
 
-from core.admin.base import AppScopedAdmin
 from core.admin.forms import show_problems
-from core.errors import Conflict, Invalid, NotifyError
+from core.admin.usage import UsedRowsAdmin
+from core.errors import Invalid, NotifyError
 from notify.assets import actions
 from notify.assets.images import FORMATS, MAX_IMAGE_BYTES, MEBIBYTE, check_image
 from notify.assets.library import library_view
@@ -47,7 +47,7 @@ class UploadForm(forms.ModelForm):
 
 
 @admin.register(Asset)
-class AssetAdmin(AppScopedAdmin):
+class AssetAdmin(UsedRowsAdmin):
     list_display = ["thumbnail", "name", "url_to_copy", "measures", "app", "created_at"]
     list_display_links = ["thumbnail", "name"]
     list_select_related = ["app"]
@@ -92,17 +92,12 @@ class AssetAdmin(AppScopedAdmin):
             messages.info(request, _("The app has this image already, so it keeps its URL."))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        deleted, counts, permissions, _protected = super().get_deleted_objects(objs, request)
+        deleted, counts, permissions, uses = super().get_deleted_objects(objs, request)
         logos = [asset for asset in objs if actions.is_logo(asset)]
         users = [_("The brand of %(app)s") % {"app": asset.app} for asset in logos]
         tenants = filter(None, map(actions.tenant_with_logo, objs))
         users += [_("The brand of %(app)s") % {"app": tenant} for tenant in tenants]
-        for asset in objs:
-            try:
-                actions.deleting.send(Asset, asset=asset)
-            except Conflict as error:
-                users.append(error.message)
-        return deleted, counts, permissions, users
+        return deleted, counts, permissions, [*users, *uses]
 
     def deletion_warnings(self, request: HttpRequest, rows: Any) -> list[str]:
         return [str(_("Mail that has been sent with it will show a gap in its place."))]

@@ -34,6 +34,10 @@ class BroadcastQuerySet(models.QuerySet["Broadcast"]):
         has_work = Q(test_ends_at=None) | ~Q(winner="") | Q(retry_cursor__isnull=False)
         return self.filter(has_work, status__in=FANNING_OUT, due_at__lte=Now())
 
+    def unfinished(self) -> Self:
+        statuses = (Status.DRAFT, Status.SCHEDULED, Status.RUNNING, Status.PAUSED)
+        return self.filter(status__in=statuses).defer("id_lists")
+
     def archived(self) -> Self:
         """Those that have a public page, or will have one at their `published_at`."""
         sent = self.filter(archive=True, published_at__isnull=False)

@@ -2,24 +2,23 @@
 
 import ast
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.dispatch import receiver
 
 from core.models import Tenant
-from core.usage import InUse, Use, deleting
+from core.usage import deleting, refuse_if_used
 from notify.broadcasts.models import Broadcast, Status
 from notify.events.models import Rule
 from notify.preferences.models import NotificationType, Topic
 from notify.segments.filters import TOPIC_FIELDS
 from notify.segments.models import Segment
-from notify.templates.usage import current_versions
+from notify.templates.active import current_versions
 from notify.workflows.models import Workflow
 
 _TARGETS = ("topic", "audience", "to")  # The fields of a rule that may name a topic.
-_UNFINISHED = (Status.DRAFT, Status.SCHEDULED, Status.RUNNING, Status.PAUSED)
 
 
 @receiver(deleting, sender=Topic)
@@ -29,9 +28,9 @@ def refuse_used_topic(row: Topic, **_: Any) -> None:
 
     # Only those that mention the code are read: watchers topics may be deleted all day.
     rules = Rule.objects.filter(app=row.app_id, definition__icontains=row.code)
-    jobs = _unfinished(row.app_id).filter(audience__icontains=row.code)
+    jobs = Broadcast.objects.unfinished().filter(app=row.app_id, audience__icontains=row.code)
     segments = Segment.objects.filter(app=row.app_id, filter__icontains=row.code)
-    _refuse(
+    refuse_if_used(
         f"topic {row.code!r}",
         rules=[rule for rule in rules if is_in({name: _given(rule, name) for name in _TARGETS})],
         broadcasts=[job for job in jobs if is_in(job.audience)],
@@ -46,7 +45,7 @@ def refuse_used_segment(row: Segment, **_: Any) -> None:
     waiting = Broadcast.objects.filter(
         app=row.app_id, started_at=None, audience__contains={"segment": row.code}
     ).exclude(status__in=(Status.CANCELLED, Status.RECALLED))
-    _refuse(
+    refuse_if_used(
         f"segment {row.code!r}",
         rules=[rule for rule in rules if row.code in _named(_given(rule, "audience"), "segment")],
         broadcasts=waiting.defer("id_lists"),
@@ -61,10 +60,12 @@ def refuse_used_type(row: NotificationType, **_: Any) -> None:
     sends = Q(pk__in=[])
     for template in templates:
         sends |= Q(steps__contains=[{"send": {"template": template.code}}])
-    _refuse(
+    refuse_if_used(
         f"type {row.code!r}",
         rules=Rule.objects.filter(app=row.app_id, definition__contains={"type": row.code}),
-        broadcasts=_unfinished(row.app_id).filter(notification__type=row.code),
+        broadcasts=Broadcast.objects.unfinished().filter(
+            app=row.app_id, notification__type=row.code
+        ),
         templates=templates,
         workflows=Workflow.objects.filter(sends, app=row.app_id),
     )
@@ -73,10 +74,12 @@ def refuse_used_type(row: NotificationType, **_: Any) -> None:
 @receiver(deleting, sender=Workflow)
 def refuse_used_workflow(row: Workflow, **_: Any) -> None:
     names_it = {"workflow": row.code}
-    _refuse(
+    refuse_if_used(
         f"workflow {row.code!r}",
         rules=Rule.objects.filter(app=row.app_id, definition__contains=names_it),
-        broadcasts=_unfinished(row.app_id).filter(started_at=None, request__contains=names_it),
+        broadcasts=Broadcast.objects.unfinished().filter(
+            app=row.app_id, started_at=None, request__contains=names_it
+        ),
         topics=Topic.objects.filter(app=row.app_id, welcome_workflow=row.code),
     )
 
@@ -85,28 +88,10 @@ def refuse_used_workflow(row: Workflow, **_: Any) -> None:
 def refuse_used_tenant(row: Tenant, **_: Any) -> None:
     """A rule would make it again. Its broadcasts and runs are its own, and go with it."""
     rules = Rule.objects.filter(app=row.app_id, definition__has_key="tenant")
-    _refuse(
+    refuse_if_used(
         f"tenant {row.external_id!r}",
         rules=[rule for rule in rules if row.external_id in _texts(_given(rule, "tenant"))],
     )
-
-
-def _refuse(what: str, **users: Iterable[Any]) -> None:
-    uses = [
-        Use(kind, str(_key(row)), row)
-        for kind, rows in users.items()
-        for row in sorted(rows, key=_key)
-    ]
-    if uses:
-        raise InUse(what, uses)
-
-
-def _key(row: Any) -> Any:
-    return getattr(row, "code", row.pk)
-
-
-def _unfinished(app_id: int) -> QuerySet[Broadcast]:
-    return Broadcast.objects.filter(app=app_id, status__in=_UNFINISHED).defer("id_lists")
 
 
 def _given(rule: Rule, name: str) -> Any:

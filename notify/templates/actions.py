@@ -11,11 +11,11 @@ from core.db.lookups import find, find_setting, unique
 from core.errors import NotFound, TemplateNotFound
 from core.locales import match_locale
 from core.models import App
+from core.usage import check_unused
 from notify.templates.checks import check_is_newest, check_references, checked_version
 from notify.templates.compiler import compile_version
 from notify.templates.models import Status, Template, TemplateVersion
 from notify.templates.schemas import TemplateIn, TemplatePatch, TemplateQuery
-from notify.templates.usage import check_unused
 
 _BLANK_WHEN_UNSET = ("type", "section", "layout", "default_locale")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
 
 from core.errors import TemplateNotFound, TemplateRenderError
 from core.locales import match_locale
@@ -99,3 +99,9 @@ def layout_source(app: App, code: str) -> str | None:
     """What is rendered for the app's own layout of this code."""
     layout = Layout.objects.filter(app=app, code=code).first()
     return layout.source if layout else None
+
+
+def current_versions(app_id: int) -> QuerySet[TemplateVersion]:
+    """Each template's newest version, and the one in use."""
+    is_current = Q(version=F("template__version")) | Q(version=F("template__active_version"))
+    return TemplateVersion.objects.filter(is_current, template__app=app_id)

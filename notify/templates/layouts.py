@@ -4,12 +4,12 @@ from django.db import transaction
 
 from core.db.lookups import find_setting, unique
 from core.models import App
+from core.usage import check_unused
 from notify.templates.actions import lock_templates
 from notify.templates.checks import check_is_newest
 from notify.templates.compiler import compile_layout
 from notify.templates.models import Layout
 from notify.templates.schemas import LayoutIn, LayoutPatch
-from notify.templates.usage import check_unused
 
 
 def get_layout(app: App, code: str) -> Layout:

@@ -8,12 +8,13 @@ from django.db import transaction
 from core.db.lookups import find_setting, unique
 from core.errors import Invalid
 from core.models import App
+from core.usage import check_unused
 from notify.templates.actions import lock_templates
+from notify.templates.active import current_versions
 from notify.templates.checks import check_is_newest
 from notify.templates.compiler import compile_layout, compile_partial, compile_version
 from notify.templates.models import Layout, Partial
 from notify.templates.schemas import PartialIn, PartialPatch
-from notify.templates.usage import check_unused, current_versions
 
 
 def get_partial(app: App, code: str) -> Partial:

@@ -9,7 +9,8 @@ from django.http import HttpRequest
 
 from core.admin.access import is_installation_operator
 from core.admin.base import AppScopedAdmin
-from core.admin.forms import plain_error, show_problems
+from core.admin.forms import show_problems
+from core.admin.wording import plain_error
 from core.errors import Invalid, NotifyError
 from core.models import App
 from notify.events.models import CodedSetting

@@ -9,7 +9,7 @@ from unfold.decorators import action, display
 
 from core.admin.access import apps_for
 from core.admin.base import as_values
-from core.admin.forms import plain_error
+from core.admin.wording import plain_error
 from core.errors import NotFound, NotifyError, TemplateNotFound
 from core.schemas import parse
 from notify.events.admin import trial_form

@@ -9,8 +9,8 @@ from django.utils.translation import ngettext
 
 from channels.capture.previews import sandboxed
 from core.admin.base import as_values
-from core.admin.forms import plain_problem
 from core.admin.widgets.sources import labels
+from core.admin.wording import plain_problem
 from core.vocabulary import Channel
 from notify.broadcasts.admin.causes import REASON_LABELS
 from notify.broadcasts.audience.pagers import last_recipient_id, pager_for

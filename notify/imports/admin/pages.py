@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy as _
 
 from core.admin.base import as_values, errors_as_messages
 from core.admin.confirmation import confirm
-from core.admin.forms import plain_error
 from core.admin.jobs import Button, JobAdmin, Panel, Table
 from core.admin.widgets.sources import labels
+from core.admin.wording import plain_error
 from core.errors import NotifyError
 from notify.imports import actions
 from notify.imports.admin.forms import (

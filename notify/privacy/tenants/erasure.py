@@ -16,7 +16,7 @@ from core.db.batching import repeat
 from core.db.deadlocks import retry_deadlocks
 from core.models import App, Tenant
 from core.usage import check_unused
-from notify.broadcasts.models import Broadcast, Status
+from notify.broadcasts.models import Broadcast
 from notify.privacy.locking import erasing
 from notify.privacy.tenants import messages, repeats, settings
 from notify.tenants.actions import BLANK
@@ -45,8 +45,7 @@ STAGES: dict[str, Stage] = {
 
 
 def unfinished_broadcasts(tenant: Tenant) -> QuerySet[Broadcast]:
-    unfinished = (Status.DRAFT, Status.SCHEDULED, Status.RUNNING, Status.PAUSED)
-    jobs = Broadcast.objects.filter(app=tenant.app_id, status__in=unfinished).defer("id_lists")
+    jobs = Broadcast.objects.unfinished().filter(app=tenant.app_id)
     return jobs.filter(notification__tenant=tenant.external_id).order_by("pk")
 
 

@@ -3,13 +3,10 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from core.admin.base import AppScopedAdmin
-from core.errors import Conflict
+from core.admin.usage import UsedRowsAdmin
 from notify.templates.actions import lock_templates
-from notify.templates.usage import check_unused
 
 _CHANGED_MEANWHILE = _(
     "Someone else changed this after you opened it, so nothing was saved. Your text is still "
@@ -42,16 +39,6 @@ class VersionedForm(forms.ModelForm):
             self.data = data
 
 
-class SourceAdmin(AppScopedAdmin):
+class SourceAdmin(UsedRowsAdmin):
     list_select_related = ["app"]
     ordering = ["code"]
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        deleted, counts, _permissions, protected = super().get_deleted_objects(objs, request)
-        for row in objs:
-            try:
-                check_unused(row)
-            except Conflict as error:
-                protected.append(error.message)
-        # Versions cannot be deleted one by one, but they go with their template.
-        return deleted, counts, set(), protected

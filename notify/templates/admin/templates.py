@@ -23,6 +23,7 @@ from core.errors import Conflict, Invalid, InvalidSection
 from core.models import App
 from core.models.app import OWN_SOURCE
 from core.schemas import parse
+from core.usage import check_unused
 from core.validation.plain_data import check_plain_data
 from core.vocabulary import Channel
 from notify.templates import actions
@@ -30,7 +31,6 @@ from notify.templates.admin import editor
 from notify.templates.admin.editing import SourceAdmin, VersionedForm
 from notify.templates.models import Partial, Status, Template, TemplateVersion
 from notify.templates.schemas import TemplateIn
-from notify.templates.usage import check_unused
 
 _STATUS_COLOURS = {Status.DRAFT: "info", Status.ACTIVE: "success", Status.ARCHIVED: "warning"}
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from core.admin.forms import plain_problem
+from core.admin.wording import plain_problem
 from core.errors import Invalid, TemplateNotFound
 from core.models import App
 from core.schemas import Input, parse

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from core.admin.forms import plain_problem
 from core.admin.widgets import PickerField
+from core.admin.wording import plain_problem
 from core.errors import Invalid
 from core.rendering.expressions import MAX_EXPRESSION_CHARACTERS
 from core.schemas import parse

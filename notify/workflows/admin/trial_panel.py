@@ -14,8 +14,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from channels.capture.previews import sandboxed
-from core.admin.forms import plain_problem
 from core.admin.widgets import PickerField, ValuesField
+from core.admin.wording import plain_problem
 from core.errors import Invalid
 from core.locales import time_in_words
 from core.models import App, Recipient, Tenant

@@ -11,9 +11,10 @@ from unfold.decorators import display
 
 from core.admin.access import apps_for, require_role
 from core.admin.base import MAX_COUNTED_ROWS
-from core.admin.forms import check_with, plain_error, show_problems
+from core.admin.forms import check_with, show_problems
 from core.admin.usage import UsedRowsAdmin
 from core.admin.widgets import ListField, module
+from core.admin.wording import plain_error
 from core.api.paths import row_id
 from core.db.lookups import find
 from core.errors import Invalid, NotifyError

@@ -74,7 +74,7 @@ def test_the_console_creates_a_partial_and_shows_what_an_edit_would_break(app, a
     api.post("/layouts", {"code": "plain", "html": '{% include "slot" %}'}, expect=201)
     url = f"/admin/templates/partial/{Partial.objects.get().pk}/"
     assert "This would break the layout" in editor.post(f"{url}change/", {"source": "x"}).text
-    assert "layouts: plain" in editor.post(f"{url}delete/", {"post": "yes"}).text
+    assert "Layout: <a" in editor.post(f"{url}delete/", {"post": "yes"}).text
     assert Partial.objects.get().source == " {{ content }}\n"
 
 
@@ -94,7 +94,7 @@ def test_a_template_in_use_is_kept_and_its_users_are_named(
     assert refusal["details"] == {"workflows": ["flow"], "rules": ["paid"], "broadcasts": jobs}
     assert "workflows: flow; rules: paid; broadcasts: " in refusal["message"]
     page = editor.post(f"/admin/templates/template/{template.pk}/delete/", {"post": "yes"})
-    assert "workflows: flow; rules: paid" in page.text
+    assert all(f"{kind}: <a" in page.text for kind in ("Workflow", "Rule", "Broadcast"))
 
     api.delete("/workflows/flow", expect=204)
     api.delete("/rules/paid", expect=204)
