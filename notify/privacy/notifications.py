@@ -19,6 +19,7 @@ from django.db.models import (
 from django.db.models.expressions import CombinedExpression
 from django.db.models.functions import Now
 
+from core.db.deletion import delete_rows, id_set
 from core.db.search_terms import snapshot_terms
 from core.models import Attachment, Notification, Snapshot
 from core.models.rows import KEPT, NotificationRow
@@ -93,12 +94,11 @@ def delete_notifications(ids: Collection[int]) -> None:
     """For good. Their copies, entries and runs must be gone."""
     forget_notifications(ids)
     forget_used_addresses(ids)
-    Omission.objects.filter(notification__in=ids).delete()
-    BroadcastTally.objects.filter(notification__in=ids).delete()
-    Lane.objects.filter(broadcast__in=ids).delete()
-    Attachment.objects.filter(notification__in=ids).delete()
-    Snapshot.objects.filter(notification__in=ids).delete()
-    Notification.objects.filter(pk__in=ids).delete()
+    gone = id_set(ids)
+    for model in (Omission, BroadcastTally, Attachment, Snapshot):
+        delete_rows(model._base_manager.filter(notification__in=gone))
+    Lane.objects.filter(broadcast__in=gone).delete()
+    delete_rows(Notification._base_manager.filter(pk__in=gone))
 
 
 def erased_columns() -> dict[str, Any]:

@@ -119,7 +119,7 @@ KINDS = (
             ~Exists(Broadcast.objects.archived().filter(notification=OuterRef("pk"))),
             *_is_at_rest("pk"),
         ).alias(ended_at=Greatest("created_at", "send_at", "broadcast__completed_at")),
-        batch=500,
+        batch=1000,  # Fewer, since each may have attachments.
         delete=delete_notifications,
         describe=records.notifications,
     ),

@@ -5,5 +5,6 @@ from notify.retention import sweeper
 
 @shared_task(name="notify.retention.tasks.sweep")
 def sweep() -> None:
-    """It never requeues itself: the wait for the next tick leaves the database to delivery."""
-    sweeper.sweep()
+    """Requeues itself while there is work, so that the queue's other tasks get their turn."""
+    if sweeper.sweep():
+        sweep.delay()

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
 from core.db.batching import DELETE_BATCH, delete_in_batches, repeat
+from core.db.deletion import id_set
 from core.db.sql import Queries, database_now
 from notify.workflows.models import (
     OPEN,
@@ -33,9 +34,10 @@ def finished_runs() -> QuerySet[Run]:
 
 def forget_notifications(ids: Collection[int]) -> None:
     """Whether they started runs, which must be gone by now, or were made by a step."""
-    StepMessage.objects.filter(notification__in=ids).delete()
-    StepMessage.objects.filter(trigger__in=ids).delete()
-    Trigger.objects.filter(pk__in=ids).delete()
+    gone = id_set(ids)
+    StepMessage.objects.filter(notification__in=gone).delete()
+    StepMessage.objects.filter(trigger__in=gone).delete()
+    Trigger.objects.filter(pk__in=gone).delete()
 
 
 def forget_windows_of(recipient_id: int) -> None:

@@ -268,7 +268,7 @@ def test_ticks_go_on_where_the_last_stopped_and_then_rest(configure, plant_entri
     Entry.objects.update(status="sent")
     sweeper.sweep()
     assert Entry.objects.count() == 2
-    Sweep.objects.update(due_at=F("due_at") - sweeper.SCAN_INTERVAL)
+    Sweep.objects.update(due_at=F("due_at") - sweeper.BUSY_REST)
     sweeper.sweep()
     assert Entry.objects.count() == 0
 
