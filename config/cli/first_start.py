@@ -2,12 +2,15 @@
 
 import secrets
 
+from django.conf import settings
 from django.contrib.auth import get_user_model
-from django.core.management import call_command
 from django.db import transaction
 
 from channels.models import Account
+from config.cli.preflight import refuse_newer_schema
+from config.database.upgrade import upgrade
 from config.launcher.home import Home
+from config.launcher.logs import UPGRADING, say
 from core.app_settings import create_app
 from core.audit import acting_as
 from core.auth.keys import caller_for_key
@@ -21,7 +24,8 @@ FIRST_APP = "default"
 
 def prepare(home: Home) -> bool:
     """Whether this was the first start."""
-    call_command("migrate", interactive=False, verbosity=0)
+    refuse_newer_schema(settings.NOTIFY.database_url)
+    upgrade(lambda progress: say(UPGRADING + progress, err=True))
     if get_user_model().objects.exists() or App.objects.exists():
         _forget_dead_credentials(home)
         return False

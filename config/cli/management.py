@@ -7,7 +7,12 @@ from importlib.resources import files
 
 import click
 
-from config.cli.preflight import load_redis_alone, require_database, require_valid_database_url
+from config.cli.preflight import (
+    load_redis_alone,
+    require_database,
+    require_fitting_schema,
+    require_valid_database_url,
+)
 from config.environment import load_environment
 from config.launcher.errors import LaunchError
 from config.launcher.home import Home, chosen
@@ -90,6 +95,7 @@ def _run(name: str, arguments: Sequence[str]) -> None:
     elif name != FILLS_A_NEW_HOME:
         require_installation(home)
     if name in ROLE_COMMANDS:
+        require_fitting_schema(load_environment().database_url)
         start_sentry(load_environment().sentry_dsn)
         _execute(name, arguments)
         return

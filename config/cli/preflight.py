@@ -1,4 +1,4 @@
-"""Preflight checks that the servers can be reached. Each failure is reported in one line."""
+"""Preflight checks of the servers and the schema. Each failure is reported in one line."""
 
 import importlib
 import sys
@@ -6,8 +6,11 @@ import sys
 from config.environment import Environment
 from config.launcher.binaries import OLDEST_POSTGRES
 from config.launcher.errors import LaunchError
+from config.launcher.roles import PACKAGES, PACKAGES_ROOT
 
 TIMEOUT_SECONDS = 5
+# The Django apps whose label is not the name of their folder.
+APP_LABELS = {"cluster": "search"}
 
 
 def require_valid_database_url(url: str) -> None:
@@ -32,6 +35,58 @@ def require_database(url: str) -> None:
         raise LaunchError(f"Cannot reach the database (NOTIFY_DATABASE_URL): {reason}") from None
     if major < OLDEST_POSTGRES:
         raise LaunchError(f"Notify needs PostgreSQL {OLDEST_POSTGRES} or newer, not {major}.")
+
+
+def require_fitting_schema(url: str) -> None:
+    """A role starts while the database is away, as it goes on through an outage."""
+    import psycopg
+
+    require_valid_database_url(url)
+    try:
+        applied = _applied_migrations(url)
+    except psycopg.OperationalError:
+        return
+    _refuse_unknown(applied)
+    if missing := own_migrations() - applied:
+        raise LaunchError(
+            f"The database is older than this Notify: it lacks {len(missing)} of its migrations. "
+            "Run `notify migrate`, then start this again."
+        )
+
+
+def refuse_newer_schema(url: str) -> None:
+    _refuse_unknown(_applied_migrations(url))
+
+
+def own_migrations() -> set[tuple[str, str]]:
+    """By their files' names: loading them would cost each role time and memory."""
+    return {
+        (APP_LABELS.get(path.parts[-3], path.parts[-3]), path.stem)
+        for package in PACKAGES
+        for folder in ("migrations", "*/migrations")
+        for path in (PACKAGES_ROOT / package).glob(f"{folder}/[0-9]*.py")
+    }
+
+
+def _applied_migrations(url: str) -> set[tuple[str, str]]:
+    import psycopg
+
+    with psycopg.connect(url, connect_timeout=TIMEOUT_SECONDS, autocommit=True) as connection:
+        try:
+            return set(connection.execute("SELECT app, name FROM django_migrations"))
+        except psycopg.errors.UndefinedTable:
+            return set()
+
+
+def _refuse_unknown(applied: set[tuple[str, str]]) -> None:
+    known = own_migrations()
+    labels = {label for label, _ in known}
+    if unknown := {key for key in applied - known if key[0] in labels}:
+        raise LaunchError(
+            f"The database is newer than this Notify: it has {'.'.join(min(unknown))}. "
+            "Install the release that upgraded it, or run `notify restore` in a new home with "
+            "a backup from before the upgrade."
+        )
 
 
 def require_capture_for_exceptions(environment: Environment) -> None:

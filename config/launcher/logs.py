@@ -3,6 +3,8 @@
 import contextlib
 import os
 import shutil
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -12,12 +14,39 @@ MAX_LOG_BYTES = 20 * MIB
 # With less than this free, the database needs the room more than the logs do.
 LOW_DISK_BYTES = 512 * MIB
 MAX_LOG_BYTES_ON_LOW_DISK = MIB // 2
+UPGRADING = "Upgrading the database: "
+FOLLOW_SECONDS = 0.2
 
 
 def say(text: str = "", *, err: bool = False) -> None:
     """The terminal may be gone, or the output may be a file on a full disk."""
     with contextlib.suppress(OSError):
         click.echo(text, err=err)
+
+
+@contextlib.contextmanager
+def showing_lines(log: Path, prefix: str) -> Iterator[None]:
+    """Prints the lines with this prefix that a child adds to its log during the block."""
+    is_over = threading.Event()
+
+    def follow(position: int) -> None:
+        is_last = False
+        while not is_last:
+            is_last = is_over.wait(FOLLOW_SECONDS)
+            with contextlib.suppress(OSError), log.open("rb") as file:
+                file.seek(position)
+                while (line := file.readline()).endswith(b"\n"):
+                    position += len(line)
+                    if line.startswith(prefix.encode()):
+                        say(line.decode(errors="replace").rstrip(), err=True)
+
+    follower = threading.Thread(target=follow, args=[log.stat().st_size if log.exists() else 0])
+    follower.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        follower.join()
 
 
 def trim_logs(home: Path) -> None:

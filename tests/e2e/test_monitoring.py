@@ -7,6 +7,7 @@ import subprocess
 import grpc
 import pytest
 import requests
+from django.db import connection
 
 from config.launcher.ports import free_port, is_listening
 from config.launcher.roles import notify_command
@@ -147,12 +148,14 @@ def test_a_failing_account_shows_everywhere_and_no_log_tells_a_secret(watched):
     assert any("request_id" in json.loads(line) for line in logs["web"].splitlines())
 
 
-def test_without_a_collector_opentelemetry_is_not_loaded(postgres_server, tmp_path):
+def test_without_a_collector_opentelemetry_is_not_loaded(django_db_setup, tmp_path):
+    server = os.environ["NOTIFY_DATABASE_URL"].rpartition("/")[0]
+    migrated = {"NOTIFY_DATABASE_URL": f"{server}/{connection.settings_dict['NAME']}"}
     port, log = free_port(), tmp_path / "imports"
     with log.open("w") as imports:
         web = subprocess.Popen(
             notify_command("web", "--port", str(port)),
-            env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"},
+            env={**os.environ, **migrated, "PYTHONPROFILEIMPORTTIME": "1"},
             stderr=imports,
         )
     try:

@@ -7,9 +7,9 @@ the test needs few rows and no clock. `./run bench migrations` measures the same
 from contextlib import nullcontext
 
 import pytest
-from django.core.management import call_command
 from django.db import connection, transaction
 
+from config.database.upgrade import upgrade
 from tests.upgrade.released import FACTS, Released
 
 # Each grows with the number of people, messages or events.
@@ -70,7 +70,7 @@ def watcher(own_database, settings):
 
 
 def test_no_migration_reads_a_big_table_while_it_blocks_writers(watcher):
-    call_command("migrate", verbosity=0)
+    upgrade(lambda progress: None)
 
     assert watcher.faults == []
 

@@ -19,6 +19,11 @@ class Migration(migrations.Migration):
                 "DROP INDEX CONCURRENTLY IF EXISTS one_count_per_tenant",
                 "CREATE UNIQUE INDEX CONCURRENTLY one_count_per_tenant"
                 f" ON {TABLE} (recipient_id, type, tenant)",
+            ],
+            migrations.RunSQL.noop,
+        ),
+        migrations.RunSQL(
+            [
                 f"ALTER TABLE {TABLE} DROP CONSTRAINT one_count_per_type,"
                 " ADD CONSTRAINT one_count_per_tenant UNIQUE USING INDEX one_count_per_tenant",
             ],
