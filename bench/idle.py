@@ -9,11 +9,10 @@ from bench.delivery.measures import drain_rate
 from bench.harness import Baseline, Bench, Figure, Stopwatch
 from bench.webhooks.receiver import Receiver
 from bench.webhooks.senders import new_sender
-from config.cli.memory import CHECK_SECONDS
 from tests.stack import Stack
 
-# Long enough for each process to notice that it has gone quiet.
-SETTLE_SECONDS = 2 * CHECK_SECONDS + 2
+# A process looks every ten seconds whether it has gone quiet, and needs two looks.
+SETTLE_SECONDS = 22
 WATCH_SECONDS = 60
 BACKLOG = 50_000
 RETURN_SECONDS = 300
