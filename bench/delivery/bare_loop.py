@@ -15,7 +15,7 @@ import uvloop
 from bench.harness import Stopwatch
 from bench.webhooks.senders import BATCH, SECRET, content
 
-CONCURRENCIES = (64, 256)
+CONCURRENCIES = (16, 64, 256)
 
 _KEY = base64.b64decode(SECRET.removeprefix("whsec_"))
 
@@ -41,9 +41,9 @@ def signed(body: bytes) -> dict[str, str]:
     }
 
 
-def bare_rate(url: str, count: int) -> float:
-    """Webhooks a second, at the better concurrency."""
-    return max(uvloop.run(_post_all(url, count, concurrency)) for concurrency in CONCURRENCIES)
+def bare_rate(url: str, count: int, concurrency: int) -> float:
+    """Webhooks a second."""
+    return uvloop.run(_post_all(url, count, concurrency))
 
 
 async def _post_all(url: str, count: int, concurrency: int) -> float:

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from celery import Celery
 
-from bench.delivery.bare_loop import bare_rate
+from bench.delivery.bare_loop import CONCURRENCIES, bare_rate
 from bench.delivery.task_per_message import PATIENT_POOLS, QUICK_POOLS, celery_rate
-from bench.harness import Baseline, Bench, Figure, medians, percentile
+from bench.harness import Baseline, Bench, Figure, percentile, rounds
 from bench.webhooks.receiver import Receiver
 from bench.webhooks.senders import call_to_receiver_ms, new_sender, send_many
 from tests.stack import Api, Stack, wait_for
@@ -21,12 +22,18 @@ SLOW_MS = 100
 LIMITING_MS = 1000
 BACKLOG_PER_WORKER = 4_000
 IN_STEP = 0.85
+CELERY = "a Celery task each"
+BARE = "bare aiohttp"
 
 
 def run(bench: Bench) -> Iterator[Figure]:
     with Receiver() as receiver, bench.stack() as stack:
+        if bench.headline:
+            yield from _instant_receiver(bench, stack, receiver)
+            return
         yield from _idle_wait(bench, stack, receiver)
-        yield from _throughput(bench, stack, receiver)
+        yield from _instant_receiver(bench, stack, receiver)
+        yield from _slow_receiver(bench, stack, receiver)
         yield from _more_workers(bench, stack, receiver)
 
 
@@ -41,25 +48,29 @@ def _idle_wait(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figur
     yield Figure("Call to receiver, idle, 99th", percentile(waits, 99), "ms", at_most=250)
 
 
-def _throughput(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figure]:
-    count, celery_count = bench.scaled(BACKLOG), bench.scaled(CELERY_BACKLOG)
-    name, url = "Webhooks, instant receiver", receiver.url()
+def _instant_receiver(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figure]:
+    name, url, count = "Webhooks, instant receiver", receiver.url(), bench.scaled(BACKLOG)
     api = new_sender(stack, "instant", url)
-    ours, usual, bare = medians(
-        lambda: drain_rate(api, receiver, count),
-        lambda: celery_rate(stack, receiver, url, celery_count, QUICK_POOLS),
-        lambda: bare_rate(url, count),
+    call_to_receiver_ms(api, receiver)  # Loads the provider.
+    celery = partial(celery_rate, stack, receiver, url, bench.scaled(CELERY_BACKLOG))
+    ours, bare, usual = rounds(
+        partial(drain_rate, api, receiver, count),
+        bench.at_its_best(BARE, partial(bare_rate, url, count), CONCURRENCIES),
+        bench.at_its_best(CELERY, celery, QUICK_POOLS),
     )
-    yield Figure(name, ours, "/s", Baseline("a Celery task each", usual), at_least=7)
-    yield Figure(name, ours, "/s", Baseline("bare aiohttp", bare), at_least=0.6)
+    yield Figure.of_rounds(name, ours, "/s", CELERY, usual, at_least=7)
+    yield Figure.of_rounds(name, ours, "/s", BARE, bare, at_least=0.75)
 
+
+def _slow_receiver(bench: Bench, stack: Stack, receiver: Receiver) -> Iterator[Figure]:
     name, url = f"Webhooks, {SLOW_MS} ms receiver", receiver.url(SLOW_MS)
     api = new_sender(stack, "slow", url)
-    ours, usual = medians(
-        lambda: drain_rate(api, receiver, count),
-        lambda: celery_rate(stack, receiver, url, celery_count, PATIENT_POOLS),
+    celery = partial(celery_rate, stack, receiver, url, bench.scaled(CELERY_BACKLOG))
+    ours, usual = rounds(
+        partial(drain_rate, api, receiver, bench.scaled(BACKLOG)),
+        bench.at_its_best(CELERY, celery, PATIENT_POOLS),
     )
-    yield Figure(name, ours, "/s", Baseline("a Celery task each", usual), at_least=10)
+    yield Figure.of_rounds(name, ours, "/s", CELERY, usual, at_least=10)
     yield Figure("Memory of `notify up` after the backlogs", stack.megabytes(), "MB", at_most=700)
 
 

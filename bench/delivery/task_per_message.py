@@ -6,6 +6,8 @@ It keeps its connections open, uses no ORM, stores no task results, and prefetch
 import os
 import sys
 import threading
+from contextlib import ExitStack
+from typing import NamedTuple
 
 import psycopg
 import requests
@@ -17,9 +19,23 @@ from config.launcher.processes import Process
 from tests.stack import Stack
 
 QUEUE = "task-per-message"
-# For an instant receiver, and for a slow one. The better of each pair is the baseline.
-QUICK_POOLS = (("prefork", 2 * (os.cpu_count() or 1)), ("threads", 8))
-PATIENT_POOLS = (("prefork", 32), ("threads", 64))
+CORES = os.cpu_count() or 1
+
+
+class Pool(NamedTuple):
+    kind: str
+    size: int = 1
+    workers: int = 1
+
+
+# For an instant receiver, and for a slow one. The best of each is the baseline.
+QUICK_POOLS = (
+    Pool("prefork", 2 * CORES),
+    Pool("threads", 8),
+    Pool("solo", workers=CORES),
+    Pool("solo", workers=2 * CORES),
+)
+PATIENT_POOLS = (Pool("prefork", 32), Pool("threads", 64), Pool("threads", 64, CORES))
 
 app = Celery("task-per-message", broker=os.environ.get("BENCH_BROKER"), set_as_current=False)
 app.conf.update(task_ignore_result=True, task_default_queue=QUEUE, worker_prefetch_multiplier=64)
@@ -38,14 +54,8 @@ def post(row_id: int, url: str) -> None:
     _own.database.execute("UPDATE baseline SET sent_at = now() WHERE id = %s", [row_id])
 
 
-def celery_rate(
-    stack: Stack, receiver: Receiver, url: str, count: int, pools: tuple[tuple[str, int], ...]
-) -> float:
-    """Webhooks a second from a backlog, with the best of these pools."""
-    return max(_rate(stack, receiver, url, count, pool, size) for pool, size in pools)
-
-
-def _rate(stack: Stack, receiver: Receiver, url: str, count: int, pool: str, size: int) -> float:
+def celery_rate(stack: Stack, receiver: Receiver, url: str, count: int, pool: Pool) -> float:
+    """Webhooks a second from a backlog."""
     with stack.connect() as database:
         database.execute("DROP TABLE IF EXISTS baseline")
         database.execute(
@@ -60,18 +70,17 @@ def _rate(stack: Stack, receiver: Receiver, url: str, count: int, pool: str, siz
             publisher.send_task("post", (number, url), queue=QUEUE)
 
     receiver.forget()
-    options = [f"--pool={pool}", f"--concurrency={size}", "--without-gossip", "--without-mingle"]
-    worker = Process(
-        "baseline",
-        [sys.executable, "-m", "celery", "-A", __name__, "worker", *options],
-        stack.home.path / "outside",
-        stack.environment
-        | {"BENCH_BROKER": broker, "BENCH_DATABASE": stack.setting("NOTIFY_DATABASE_URL")},
-    )
-    worker.start()
-    try:
+    command = [sys.executable, "-m", "celery", "-A", __name__, "worker", f"--pool={pool.kind}"]
+    command += [f"--concurrency={pool.size}"]
+    command += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    servers = {"BENCH_BROKER": broker, "BENCH_DATABASE": stack.setting("NOTIFY_DATABASE_URL")}
+    with ExitStack() as running:
+        for number in range(pool.workers):
+            name, folder = f"baseline-{number}", stack.home.path / "outside"
+            own = [*command, f"--hostname={name}"]
+            worker = Process(name, own, folder, stack.environment | servers)
+            worker.start()
+            running.callback(worker.stop)
         # Timed from a fifth of the way in, so that its start-up does not count against it.
         timed = receiver.wait_for_count(count)[count // 5 :]
-    finally:
-        worker.stop()
     return (len(timed) - 1) / (timed[-1].at - timed[0].at)

@@ -4,18 +4,20 @@ import json
 import os
 import smtplib
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.email import tracking
 from bench.email.sink import Sink
-from bench.harness import Baseline, Bench, Figure, Stopwatch, medians
+from bench.harness import Bench, Figure, Stopwatch, rounds
 from tests.stack import Api, Stack
 
 RECIPIENTS = 20_000
 PEER_RECIPIENTS = 5_000  # For each of its configurations.
 RECIPIENT_BATCH = 1_000
 SENDER = "Shop <shop@example.com>"
+PERSONALISED = "Personalised emails"
+POST_OFFICE = "django-post-office"
 
 PARAGRAPH = "Our winter range is in, and members pay a fifth less on all of it until Sunday night."
 # Jinja and Django's templates both read this. The sink looks for "Dear <the mailbox's name>".
@@ -43,30 +45,28 @@ SEND = {"template": "offer", "channels": ["email"], "inbox": False}
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    peer = bench.peer_python(
-        "post-office", "django-post-office==3.13.*", "django==5.2.*", "psycopg[binary]"
-    )
     count = bench.scaled(RECIPIENTS)
-    with Sink() as sink:
-        with bench.stack() as stack:
-            api, sample = new_mailer(stack, sink, count)
-            _add_branded_templates(api, sink)
-            ours, branded, linked, ready = medians(
-                lambda: mail_rate(api, sink, count),
-                lambda: mail_rate(api, sink, count, "branded"),
-                lambda: mail_rate(api, sink, count, "linked"),
-                lambda: _smtplib(sink, count, sample),
-            )
-            tracked = list(tracking.measure(stack, api, sink, count, CONTENT))
-        bare = Baseline("smtplib, ready bytes", ready)
-        yield Figure("Personalised emails", ours, "/s", bare, at_least=0.4)
-        own = Baseline("with their own HTML", ours)
-        yield Figure("Personalised emails in the built-in layout", branded, "/s", own, at_least=0.8)
-        yield Figure("The same, with a link for each reader", linked, "/s", own)
-        yield from tracked
-        with bench.servers() as stack:
-            theirs = Baseline("django-post-office", _post_office(bench, peer, stack, sink))
-        yield Figure("Personalised emails", ours, "/s", theirs, at_least=3)
+    with Sink() as sink, bench.stack() as stack:
+        api, sample = new_mailer(stack, sink, count)
+        ours, theirs = rounds(lambda: mail_rate(api, sink, count), _post_office(bench, stack, sink))
+        yield Figure.of_rounds(PERSONALISED, ours, "/s", POST_OFFICE, theirs, at_least=3)
+        if not bench.headline:
+            yield from _layouts(api, sink, count, sample)
+            yield from tracking.measure(stack, api, sink, count, CONTENT)
+
+
+def _layouts(api: Api, sink: Sink, count: int, sample: bytes) -> Iterator[Figure]:
+    _add_branded_templates(api, sink)
+    ours, branded, linked, ready = rounds(
+        lambda: mail_rate(api, sink, count),
+        lambda: mail_rate(api, sink, count, "branded"),
+        lambda: mail_rate(api, sink, count, "linked"),
+        lambda: _smtplib(sink, count, sample),
+    )
+    yield Figure.of_rounds(PERSONALISED, ours, "/s", "smtplib, ready bytes", ready, at_least=0.4)
+    name, own = f"{PERSONALISED} in the built-in layout", "with their own HTML"
+    yield Figure.of_rounds(name, branded, "/s", own, ours, at_least=0.8)
+    yield Figure.of_rounds("The same, with a link for each reader", linked, "/s", own, ours)
 
 
 def new_mailer(stack: Stack, sink: Sink, count: int) -> tuple[Api, bytes]:
@@ -114,8 +114,11 @@ def _smtplib(sink: Sink, count: int, mail: bytes) -> float:
     return count / watch.seconds
 
 
-def _post_office(bench: Bench, python: Path, stack: Stack, sink: Sink) -> float:
-    """The best of its configurations at the same job: queue, render and send."""
+def _post_office(bench: Bench, stack: Stack, sink: Sink) -> Callable[[], float]:
+    """Measures the best of its configurations at the same job: queue, render and send."""
+    python = bench.peer_python(
+        "post-office", "django-post-office==3.13.*", "django==5.2.*", "psycopg[binary]"
+    )
     count, cores = bench.scaled(PEER_RECIPIENTS), os.cpu_count() or 1
     stack.sql("CREATE DATABASE post_office")
     job = {
@@ -125,18 +128,17 @@ def _post_office(bench: Bench, python: Path, stack: Stack, sink: Sink) -> float:
         "content": CONTENT,
         "count": count,
     }
-    best = 0.0
-    for processes, threads in ((1, 1), (cores, 1), (cores, 5), (2 * cores, 1)):
-        for render_on_delivery in (False, True):
-            options = {
-                "processes": processes,
-                "threads": threads,
-                "render_on_delivery": render_on_delivery,
-            }
-            script = Path(__file__).with_name("post_office_peer.py")
-            seconds = float(subprocess.check_output([python, script, json.dumps(job | options)]))
-            tally = sink.take(count)
-            assert tally.mails == tally.personalised == count, tally
-            bench.say(f"django-post-office {options}: {count / seconds:,.0f}/s")
-            best = max(best, count / seconds)
-    return best
+    script = Path(__file__).with_name("post_office_peer.py")
+
+    def rate(options: dict[str, int]) -> float:
+        seconds = float(subprocess.check_output([python, script, json.dumps(job | options)]))
+        tally = sink.take(count)
+        assert tally.mails == tally.personalised == count, tally
+        return count / seconds
+
+    configurations = [
+        {"processes": processes, "threads": threads, "render_on_delivery": render_on_delivery}
+        for processes, threads in ((1, 1), (cores, 1), (cores, 5), (2 * cores, 1))
+        for render_on_delivery in (False, True)
+    ]
+    return bench.at_its_best(POST_OFFICE, rate, configurations)

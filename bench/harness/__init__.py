@@ -6,7 +6,7 @@ def run(bench: Bench) -> Iterator[Figure]:
         yield Figure("Webhooks", ours, "/s", Baseline("bare aiohttp", bare), at_least=0.6)
 """
 
-from bench.harness.figures import Baseline, Figure, Stopwatch, medians, percentile
+from bench.harness.figures import Baseline, Figure, Stopwatch, medians, percentile, rounds
 from bench.harness.setting import Bench
 
-__all__ = ["Baseline", "Bench", "Figure", "Stopwatch", "medians", "percentile"]
+__all__ = ["Baseline", "Bench", "Figure", "Stopwatch", "medians", "percentile", "rounds"]

@@ -34,13 +34,13 @@ def _defines_run(path: Path) -> bool:
     )
 
 
-def measure(name: str, scale: float) -> tuple[list[Figure], bool]:
+def measure(name: str, scale: float, headline: bool) -> tuple[list[Figure], bool]:
     """The figures, and whether the benchmark ran to its end."""
     for setting in [setting for setting in os.environ if setting.startswith("NOTIFY_")]:
         del os.environ[setting]
     figures = []
     try:
-        for figure in importlib.import_module(f"bench.{name}").run(Bench(scale)):
+        for figure in importlib.import_module(f"bench.{name}").run(Bench(scale, headline)):
             figures.append(figure)
             click.echo("  " + "  ".join(filter(None, figure.cells())), err=True)
     except Exception:
@@ -52,7 +52,8 @@ def measure(name: str, scale: float) -> tuple[list[Figure], bool]:
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(discover()))
 @click.option("--scale", type=click.FloatRange(0, min_open=True), default=1.0, show_default=True)
-def main(names: tuple[str, ...], scale: float) -> None:
+@click.option("--headline", is_flag=True, help="In delivery, email and fanout, only the main rows.")
+def main(names: tuple[str, ...], scale: float, headline: bool) -> None:
     """Run the named benchmarks, or all, and print one table.
 
     Fails if a benchmark breaks or, at full scale, misses a target.
@@ -62,7 +63,7 @@ def main(names: tuple[str, ...], scale: float) -> None:
     for name in names or discover():
         click.echo(f"{name}:", err=True)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            results[name], finished = process.submit(measure, name, scale).result()
+            results[name], finished = process.submit(measure, name, scale, headline).result()
         if not finished:
             broken.append(name)
     Console(width=None if sys.stdout.isatty() else TABLE_WIDTH).print(table(results))

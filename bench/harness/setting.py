@@ -4,9 +4,10 @@ import contextlib
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import django
 
@@ -16,10 +17,13 @@ from config.launcher.servers import running_servers
 from tests.scratch import scratch_home
 from tests.stack import Stack
 
+Setting = TypeVar("Setting")
+
 
 @dataclass
 class Bench:
     scale: float = 1
+    headline: bool = False  # Only the comparisons with other products are wanted.
     server_processes: dict[str, Process] = field(default_factory=dict)
 
     def scaled(self, count: int) -> int:
@@ -27,6 +31,17 @@ class Bench:
 
     def say(self, text: str) -> None:
         print(f"  {text}", file=sys.stderr, flush=True)
+
+    def at_its_best(
+        self, name: str, rate: Callable[[Setting], float], settings: Iterable[Setting]
+    ) -> Callable[[], float]:
+        """Tries each of a baseline's settings once, and returns a measure with the fastest."""
+        rates = []
+        for setting in settings:
+            rates.append((rate(setting), setting))
+            self.say(f"{name}, {setting}: {rates[-1][0]:,.0f}/s")
+        _, best = max(rates, key=lambda tried: tried[0])
+        return lambda: rate(best)
 
     @contextlib.contextmanager
     def stack(self, **settings: str) -> Iterator[Stack]:
