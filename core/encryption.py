@@ -1,9 +1,10 @@
-"""Secrets at rest. The newest `NOTIFY_SECRET_KEY` seals; it and the old ones open."""
+"""Keyed hashes, and secrets at rest: the newest `NOTIFY_SECRET_KEY` seals, and any one opens."""
 
+import hmac
 import json
 from base64 import urlsafe_b64encode
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
@@ -27,6 +28,18 @@ class UnreadableSecret(NotifyError):
 def _cipher(*keys: str) -> MultiFernet:
     derived = (salted_hmac("notify.at-rest", "", key, algorithm="sha256").digest() for key in keys)
     return MultiFernet([Fernet(urlsafe_b64encode(key)) for key in derived])
+
+
+def hmac_sha256(key: bytes, data: bytes) -> bytes:
+    """Unlike `hmac.digest` it keeps the interpreter lock, which a busy process gets back slowly."""
+    signer = _signer(key).copy()
+    signer.update(data)
+    return signer.digest()
+
+
+@lru_cache(maxsize=1024)
+def _signer(key: bytes) -> hmac.HMAC:
+    return hmac.new(key, digestmod="sha256")
 
 
 def seal(value: Any) -> str:

@@ -23,6 +23,7 @@ from channels.outcomes import (
 from channels.provider import Provider
 from channels.response import fault
 from channels.transport.attempt import Attempt, Forbidden, NoAnswer, NotSent, current_attempt
+from channels.transport.deadlines import Deadline
 from channels.transport.pool import ConnectionSlots
 from channels.transport.redaction import identifier
 
@@ -91,8 +92,14 @@ class Sender:
         attempt = Attempt(timeout=timeout, max_wait=max_wait, allowed=timeout)
         token = current_attempt.set(attempt)
         try:
-            async with asyncio.timeout(timeout) as attempt.deadline:
-                return await call
+            async with asyncio.timeout(None) as limit:
+                attempt.deadline = deadline = Deadline(limit)
+                deadline.restart(timeout)
+                try:
+                    return await call
+                finally:
+                    attempt.deadline = None  # A task that the provider started may outlive this.
+                    deadline.clear()
         except Halt as halt:
             return halt.outcome
         except Forbidden as error:
@@ -130,9 +137,10 @@ class Sender:
             case Accepted(message_id="", request_id=""):
                 return outcome
             case Accepted(message_id, request_id):
-                return replace(
-                    outcome, message_id=identifier(message_id), request_id=identifier(request_id)
-                )
+                ids = identifier(message_id), identifier(request_id)
+                if ids == (message_id, request_id):
+                    return outcome
+                return replace(outcome, message_id=ids[0], request_id=ids[1])
             case Unknown(error, _, request_id):
                 error = self.provider.redactor(error)
                 return replace(outcome, error=error, request_id=identifier(request_id))

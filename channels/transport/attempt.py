@@ -1,15 +1,16 @@
 """One attempt at a send: its time limit, and whether its request may have arrived."""
 
-import asyncio
 import math
 from contextvars import ContextVar
 from dataclasses import dataclass
+
+from channels.transport.deadlines import Deadline
 
 
 @dataclass(slots=True)
 class Attempt:
     in_doubt: bool = False
-    deadline: asyncio.Timeout | None = None
+    deadline: Deadline | None = None
     timeout: float = 0.0  # What a step gets, unless it asks for more.
     max_wait: float = math.inf  # The most that a step may ask for.
     allowed: float = 0.0  # What the present step got.
@@ -27,9 +28,9 @@ def set_in_doubt(in_doubt: bool) -> None:
 def start_step(at_least: float = 0.0) -> None:
     """Start the time limit afresh. For a protocol of many commands, each of which is timed."""
     attempt = current_attempt.get()
-    if attempt and attempt.deadline and not attempt.deadline.expired():
+    if attempt and attempt.deadline:
         attempt.allowed = max(attempt.timeout, min(at_least, attempt.max_wait))
-        attempt.deadline.reschedule(asyncio.get_running_loop().time() + attempt.allowed)
+        attempt.deadline.restart(attempt.allowed)
 
 
 class TransportError(Exception):

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, SecretStr
 
 from channels.config import Token
 from channels.inbound import HookRequest, Unverified
+from core.encryption import hmac_sha256
 
 SECRET_PREFIX = "whsec_"
 TOLERANCE_SECONDS = 300
@@ -24,6 +25,7 @@ def new_signing_secret() -> str:
     return SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
 
 
+@lru_cache(maxsize=256)
 def _key(secret: str) -> bytes:
     """Decodes as the official libraries do. A secret that is not base64 is used as it is."""
     encoded = secret.removeprefix(SECRET_PREFIX)
@@ -55,16 +57,9 @@ SigningSecret = Annotated[Token, AfterValidator(_check_secret)]
 StandardSecret = Annotated[Token, AfterValidator(_check_standard_form)]
 
 
-@lru_cache(maxsize=256)
-def _signer(secret: str) -> hmac.HMAC:
-    """Copying it costs less than keying a new one, and does not give up the interpreter lock."""
-    return hmac.new(_key(secret), digestmod="sha256")
-
-
 def signature(secret: str, message_id: str, timestamp: str, body: bytes) -> str:
-    signer = _signer(secret).copy()
-    signer.update(f"{message_id}.{timestamp}.".encode(errors="replace") + body)
-    return "v1," + b64encode(signer.digest()).decode()
+    signed = f"{message_id}.{timestamp}.".encode(errors="replace") + body
+    return "v1," + b64encode(hmac_sha256(_key(secret), signed)).decode()
 
 
 def signed_headers(

@@ -1,4 +1,3 @@
-import hmac
 import secrets
 from typing import Any
 from uuid import uuid4
@@ -9,7 +8,7 @@ from django.db import models, transaction
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
-from core.encryption import EncryptedField
+from core.encryption import EncryptedField, hmac_sha256
 from core.errors import InvalidSection
 from core.models.audit import Audited
 from core.vocabulary import Channel, Delivery, Role, Scope
@@ -104,7 +103,7 @@ class App(Audited):
         App.objects.filter(pk=self.pk).update(revision=self.revision)
 
     def keyed_hash(self, data: bytes) -> bytes:
-        return hmac.digest(self.hash_key.encode(), data, "sha256")
+        return hmac_sha256(self.hash_key.encode(), data)
 
     def check_section(self, code: str) -> None:
         """Raise unless Notify stores messages for this section."""

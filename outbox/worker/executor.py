@@ -30,6 +30,9 @@ LINGER_SECONDS = 0.04
 # A mail that waited for a connection starts only after a fresh stop check. Where a server takes
 # mails faster than this, that would set the pace, so a check up to this old will do.
 QUICK_SEND_SECONDS = 0.1
+# Answers are read between these many starts, so that a quick receiver's connections serve the next
+# sends. Starting a whole claim at once would open a connection for each.
+STARTS_AT_ONCE = 32
 SWEEP_SECONDS = 0.25  # How often the waiting jobs are searched for those that need wait no longer.
 
 logger = logging.getLogger(__name__)
@@ -39,7 +42,7 @@ class Executor:
     def __init__(self, wakeup: threading.Event) -> None:
         self._wakeup = wakeup
         self._lock = threading.Lock()
-        self._tasks: set[asyncio.Task[None]] = set()  # The loop itself keeps no reference.
+        self._tasks: dict[Job, asyncio.Task[None]] = {}  # The loop itself keeps no reference.
         self._in_flight = 0
         self._results: list[Result] = []
         self._first_result_at = 0.0
@@ -88,10 +91,11 @@ class Executor:
         self._results.append(result)
 
     def _start(self, jobs: Sequence[Job]) -> None:
-        for job in jobs:
-            task = asyncio.create_task(self._execute(job))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+        loop = asyncio.get_running_loop()
+        for job in jobs[:STARTS_AT_ONCE]:
+            self._tasks[job] = loop.create_task(self._execute(job))
+        if rest := jobs[STARTS_AT_ONCE:]:
+            loop.call_soon(self._start, rest)
 
     async def _execute(self, job: Job) -> None:
         pool = job.sender.pool
@@ -99,6 +103,7 @@ class Executor:
             self._stop_checks.jobs.add(job)
         result = await (self._send_through(pool, job) if pool else self._send(job))
         self._stop_checks.jobs.discard(job)
+        del self._tasks[job]
         self._finish(result)
 
     async def _send_through(self, pool: ConnectionSlots, job: Job) -> Result:
@@ -126,8 +131,7 @@ class Executor:
 
     async def _take_slot(self, pool: ConnectionSlots, job: Job) -> bool | None:
         """Whether the job had to wait for its slot; None when the sweeper ended the wait."""
-        lane, task = job.entry.lane, asyncio.current_task()
-        assert task is not None
+        lane, task = job.entry.lane, self._tasks[job]
         self._waiting[job] = task
         if self._sweeper is None or self._sweeper.done():
             self._sweeper = asyncio.create_task(self._sweep())

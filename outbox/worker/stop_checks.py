@@ -19,7 +19,7 @@ from django.db import connection
 from outbox.models import Pause
 from outbox.queue.claimed import ClaimedEntry
 from outbox.retry.rules import RELEASED, Transition
-from outbox.worker.prepare.presend_checks import last_objections
+from outbox.worker.prepare.presend_checks import last_objections, pauses_of
 from outbox.worker.results import Job
 
 logger = logging.getLogger(__name__)
@@ -62,9 +62,11 @@ class StopChecks:
 def _read_stops(entries: Sequence[ClaimedEntry]) -> list[Transition | None]:
     try:
         objections = last_objections(entries)
-        pauses = list(Pause.objects.filter(app__in={entry.app.pk for entry in entries}))
+        pauses = pauses_of({entry.app.pk for entry in entries})
     finally:
         connection.close()
+    if not (objections or pauses):
+        return [None] * len(entries)
     return [
         objections.get(entry.notification_id) or (RELEASED if _is_paused(entry, pauses) else None)
         for entry in entries

@@ -1,6 +1,5 @@
 """The claimer: leases due entries from their lanes, with `FOR UPDATE SKIP LOCKED`."""
 
-import sys
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -145,12 +144,12 @@ class Claimer:
             order_hold=ORDER_HOLD,
         )
         lease, entries = Lease(token, now, asked_at), []
-        for row in _decode(rows):
-            ready, due_at = ready_lanes[row.pop("lane_id")], row.pop("due_at")
+        for row in orjson.loads(rows or "[]"):
+            ready = ready_lanes[row["lane_id"]]
             entries.append(_entry(row, ready, lease, quotas.use(limits[ready.lane])))
             # In a session, the entries that a claim passed over are the next to go.
             if not ready.lane.ordered:
-                ready.position = (due_at, row["id"])
+                ready.position = (row["due_at"], row["id"])
         return entries, {ready_lanes[lane_id].lane for lane_id in cut}
 
 
@@ -170,18 +169,10 @@ def _share(ready: ReadyLane, quota: int, turn: int, held: memory.Memory) -> dict
     }
 
 
-def _decode(document: str | None) -> list[dict[str, Any]]:
-    """With interned keys, which Python matches to keyword arguments several times faster."""
-    rows = orjson.loads(document or "[]")
-    names = [sys.intern(name) for name in rows[0]] if rows else []
-    return [dict(zip(names, row.values(), strict=True)) for row in rows]
-
-
 def _entry(
     row: dict[str, Any], ready: ReadyLane, lease: Lease, permits: list[Permit]
 ) -> ClaimedEntry:
-    for name in ("created_at", "expires_at"):
-        row[name] = row[name] and datetime.fromisoformat(row[name])
+    # Spelled out, since `**row` is several times slower with keys that were read from JSON.
     return ClaimedEntry(
         ready.lane,
         ready.account_id,
@@ -190,5 +181,24 @@ def _entry(
         account=ready.account,
         probe=ready.probe_turn is not None,
         permits=permits,
-        **row,
+        created_at=datetime.fromisoformat(row["created_at"]),
+        expires_at=row["expires_at"] and datetime.fromisoformat(row["expires_at"]),
+        id=row["id"],
+        notification_id=row["notification_id"],
+        snapshot_id=row["snapshot_id"],
+        recipient_id=row["recipient_id"],
+        external_id=row["external_id"],
+        address=row["address"],
+        destination=row["destination"],
+        values=row["values"],
+        key=row["key"],
+        type=row["type"],
+        durability=row["durability"],
+        reason=row["reason"],
+        retry_count=row["retry_count"],
+        lost_leases=row["lost_leases"],
+        tried=row["tried"],
+        failing_for=row["failing_for"],
+        waited=row["waited"],
+        weight=row["weight"],
     )

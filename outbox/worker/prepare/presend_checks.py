@@ -1,6 +1,6 @@
 """Decides which claimed entries go out now: the outbox's own checks, then the gate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from core.models.rows import NotificationBrief
 from core.vocabulary import Channel, Durability
 from outbox import gate
 from outbox.gate import Defer, Send, Suppress, Verdict
-from outbox.models import Entry, PartReceipt
+from outbox.models import Entry, PartReceipt, Pause
 from outbox.models.entries import new_key
 from outbox.queue.claimed import ClaimedEntry
 from outbox.queue.states import Reason, Status
@@ -75,6 +75,14 @@ def last_objections(entries: Sequence[ClaimedEntry]) -> dict[int | None, Transit
         notification_id: RECALLED if recalled else CANCELLED if cancelled else PAUSED
         for notification_id, recalled, cancelled in rows
     }
+
+
+def pauses_of(app_ids: Iterable[int]) -> list[Pause]:
+    rows = queries.rows("pauses", apps=as_array(app_ids))
+    return [
+        Pause(app_id=app_id, channel=channel, account_id=account_id)
+        for app_id, channel, account_id in rows
+    ]
 
 
 def _own_objection(entry: ClaimedEntry) -> Transition | None:

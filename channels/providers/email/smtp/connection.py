@@ -135,18 +135,19 @@ class Connection(asyncio.Protocol):
 
     async def _reply(self, at_least: float = 0.0) -> Reply | None:
         """The next reply, timed by itself; None when the connection is lost."""
-        if not _LAST_LINE.search(self._buffer):
+        if not (last_line := _LAST_LINE.search(self._buffer)):
             start_step(at_least)
-        while not (last_line := _LAST_LINE.search(self._buffer)):
+        while not last_line:
             if not self.is_open:
                 return None
             await self._next_event()
+            last_line = _LAST_LINE.search(self._buffer)
         raw, self._buffer = self._buffer[: last_line.end()], self._buffer[last_line.end() :]
         return Reply(int(last_line[1]), raw)
 
-    async def _next_event(self) -> None:
+    def _next_event(self) -> asyncio.Future[None]:
         self._waiter = asyncio.get_running_loop().create_future()
-        await self._waiter
+        return self._waiter
 
     def _write(self, line: str) -> None:
         if self.is_open and not self._transport.is_closing():

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 from uuid import UUID
 
 from channels.providers.email.mail import Mail
+from core.encryption import hmac_sha256
 
 SIGNATURE_BYTES = 8
 ID_LENGTH = 40  # 16 bytes of key, one for `SentTo`, and the signature.
@@ -74,4 +75,4 @@ def return_path(bounce_address: str, hook_url: str, mail: Mail) -> str:
 
 def _signature(hook_url: str, signed: bytes) -> bytes:
     token = hook_url.rpartition("/")[2].encode()
-    return hmac.digest(token, b"return path:" + signed, "sha256")[:SIGNATURE_BYTES]
+    return hmac_sha256(token, b"return path:" + signed)[:SIGNATURE_BYTES]
