@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,13 @@ from bench.email import PARAGRAPH, SENDER
 from bench.email.sink import Sink
 from bench.fanout.lists import MailingList, vacuum_and_checkpoint
 from bench.fanout.memory import PeakMemory
-from bench.harness import Baseline, Bench, Figure, Stopwatch
+from bench.harness import Baseline, Bench, Figure, Stopwatch, rounds
 from tests.stack import Stack, wait_for
 
 PATIENCE_SECONDS = 1800
 PEER_RECIPIENTS = 20_000
+INBOXES = 20_000
+MESSAGES_HELD = 30
 EMAIL_BYTES = 50_000
 PERSONALISED = "Personalised 50 KB email"
 
@@ -33,9 +36,7 @@ BARE_INSERT = """
 """
 
 
-def inbox_figures(
-    bench: Bench, stack: Stack, small: MailingList, large: MailingList
-) -> Iterator[Figure]:
+def inbox_figures(stack: Stack, small: MailingList, large: MailingList) -> Iterator[Figure]:
     seconds = {}
     for target in (small, large):
         # Before and after, since each run leaves the indexes in another state for the next.
@@ -49,8 +50,41 @@ def inbox_figures(
 
     fewer = Baseline(f"to {small.size:,}", seconds[small])
     yield Figure(f"{name}, time", seconds[large], "s", fewer, at_most=12)
-    peer = Baseline("django-notifications-hq", _peer_rate(bench, stack))
-    yield Figure(name, rate, "/s", peer, at_least=50)
+
+
+def peer_figure(bench: Bench, target: MailingList) -> Figure:
+    ours, theirs = rounds(partial(_rate, target), partial(_peer_rate, bench, target.stack))
+    name = f"Inbox broadcast to {target.size:,}"
+    return Figure.of_rounds(name, ours, "/s", "django-notifications-hq", theirs, at_least=50)
+
+
+def full_inbox_figures(bench: Bench, stack: Stack) -> Iterator[Figure]:
+    """Also outside the default section, where each copy is in one index more."""
+    for section in ("system", "activity"):
+        full, empty = (
+            MailingList(stack, f"{kind}-{section}", bench.scaled(INBOXES))
+            for kind in ("full", "empty")
+        )
+        full.store()
+        empty.store()
+        _fill_inboxes(full, section)
+        ours, theirs = rounds(partial(_rate, full, section), partial(_rate, empty, section))
+        name = f"Broadcast to {full.size:,} inboxes of {MESSAGES_HELD} messages, in {section}"
+        yield Figure.of_rounds(name, ours, "/s", "nearly empty ones", theirs, at_least=0.8)
+
+
+def _fill_inboxes(target: MailingList, section: str) -> None:
+    """By real broadcasts, so that the indexes' pages are split as in use."""
+    body = TO_THE_INBOX | {"section": section, "audience": EVERYONE}
+    for _ in range(MESSAGES_HELD):
+        target.api.call("POST", "/broadcasts", body)
+    is_done = "SELECT bool_and(status = 'completed') FROM broadcasts_broadcast WHERE app_id = %s"
+    wait_for(lambda: target.stack.sql(is_done, [target.app_id])[0][0], PATIENCE_SECONDS, 0.5)
+
+
+def _rate(target: MailingList, section: str = "system") -> float:
+    fields = TO_THE_INBOX | {"section": section}
+    return target.size / broadcast_seconds(target.stack, target, fields)
 
 
 def broadcast_seconds(stack: Stack, target: MailingList, fields: dict[str, Any]) -> float:
@@ -81,6 +115,7 @@ def _peer_rate(bench: Bench, stack: Stack) -> float:
         *("django-notifications-hq==1.8.*", "django==4.2.*", "psycopg[binary]", "setuptools<81"),
     )
     count = bench.scaled(PEER_RECIPIENTS)
+    stack.sql("DROP DATABASE IF EXISTS notifications_hq")
     stack.sql("CREATE DATABASE notifications_hq")
     vacuum_and_checkpoint(stack)
     script = Path(__file__).with_name("notifications_hq_peer.py")

@@ -27,6 +27,14 @@ class MailingList:
             name = f"user{other}"
             yield str(100_000 + number), name, f"{name}@example.com", f"4152{other:06}"
 
+    def store(self) -> None:
+        """By SQL, where the import is not what is measured."""
+        self.stack.sql(
+            "INSERT INTO core_recipient (app_id, external_id, name)"
+            " SELECT %s, 100000 + n, 'user' || n FROM generate_series(0, %s - 1) AS n",
+            [self.app_id, self.size],
+        )
+
     def give_a_tenth_preferences(self) -> None:
         self.stack.sql(
             "UPDATE core_recipient SET preferences = %s::jsonb -> (id %% 3)::int"
