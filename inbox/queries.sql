@@ -60,7 +60,8 @@ concat_ws(' ', inbox_message.id, inbox_message.xmin, inbox_message.ctid, (
 -- The top of an inbox, by the conditions of MessageQuerySet.current and seen_in. One plan must
 -- serve inboxes of every size: the subqueries hide the folder and the limit from the planner, so
 -- that it walks message_by_folder, and OFFSET 0 keeps it from joining all withdrawn notifications.
-SELECT {version}, recipient_id, visible_at, id
+-- The time is text, since only the last row's is used, in the page token.
+SELECT {version}, recipient_id, btrim(to_json(visible_at)::text, '"'), id
   FROM inbox_message
  WHERE recipient_id = (SELECT id FROM core_recipient
                         WHERE app_id = %(app_id)s AND external_id = %(external_id)s)

@@ -23,8 +23,8 @@ Headers = dict[str, str]
 
 def measure(bench: Bench, stack: Stack, bare: Api) -> Iterator[Figure]:
     api = stack.new_app("reads")
-    people = _fill_inboxes(api)
-    _fill_bare_table(stack)
+    people = _fill_inboxes(api, bench.scaled(PEOPLE))
+    _fill_bare_table(stack, len(people))
     stack.sql("VACUUM ANALYZE")
     calls = bench.scaled(CALLS)
 
@@ -36,8 +36,8 @@ def measure(bench: Bench, stack: Stack, bare: Api) -> Iterator[Figure]:
     count = ("/messages/unread-count", b'"count":%d' % MESSAGES_EACH, 1)
     # These also warm both servers up.
     for target, work in ((api, count), (bare, count), (bare, page)):
-        rate(target, *work, PEOPLE)
-    first_reads = rate(api, *page, PEOPLE)
+        rate(target, *work, len(people))
+    first_reads = rate(api, *page, len(people))
     bare_pages, pages, bare_counts, counts = medians(
         lambda: rate(bare, *page),
         lambda: rate(api, *page),
@@ -51,22 +51,22 @@ def measure(bench: Bench, stack: Stack, bare: Api) -> Iterator[Figure]:
     yield Figure("GET /messages/unread-count", counts, "/s", baseline, at_least=1)
 
 
-def _fill_inboxes(api: Api) -> list[Headers]:
+def _fill_inboxes(api: Api, people: int) -> list[Headers]:
     """Every message is a notification of its own, with its own values."""
-    add_people(api, PEOPLE)
+    add_people(api, people)
     api.call("POST", "/templates", {"code": "order", "status": "active", "locales": {"en": TEXTS}})
     for turn in range(MESSAGES_EACH):
         items = [
             {"to": f"u{n}", "template": "order", "data": {"order": f"{n}-{turn}", "day": "Friday"}}
-            for n in range(PEOPLE)
+            for n in range(people)
         ]
         assert not api.call("POST", "/notifications/batch", {"items": items})["failed"]
-    tokens = {f"u{n}": api.call("POST", f"/recipients/u{n}/token")["token"] for n in range(PEOPLE)}
+    tokens = {f"u{n}": api.call("POST", f"/recipients/u{n}/token")["token"] for n in range(people)}
     # Notify knows the person from the token, and the bare views from the other header.
     return [{"Authorization": f"Bearer {t}", "X-Recipient": name} for name, t in tokens.items()]
 
 
-def _fill_bare_table(stack: Stack) -> None:
+def _fill_bare_table(stack: Stack, people: int) -> None:
     stack.sql(
         "CREATE TABLE bare_message (id bigserial PRIMARY KEY, recipient text, title text,"
         " body text, sent_at timestamptz, read_at timestamptz)"
@@ -75,7 +75,7 @@ def _fill_bare_table(stack: Stack) -> None:
         "INSERT INTO bare_message (recipient, title, body, sent_at)"
         " SELECT 'u' || mod(n, %s), 'Order ' || n || ' is on its way', 'It arrives on Friday.',"
         " now() FROM generate_series(1, %s) AS n",
-        [PEOPLE, PEOPLE * MESSAGES_EACH],
+        [people, people * MESSAGES_EACH],
     )
     stack.sql("CREATE INDEX ON bare_message (recipient, id)")
     stack.sql("CREATE INDEX ON bare_message (recipient) WHERE read_at IS NULL")

@@ -92,10 +92,10 @@ def operation(
 
     A key needs one of `scopes`. With `has_etag`, an answer that the caller has already is a 304.
 
-    The rest is for the OpenAPI document: `idempotent` adds the
-    `Idempotency-Key` header and its 200; `other_replies` any other status, by schema; `form` a
-    multipart body, which the method reads by itself; `streams` (by media type) and `headers` what
-    a Django response holds; and `raises` the errors of a GET that not every GET has.
+    The rest is for the OpenAPI document: `idempotent` adds the `Idempotency-Key` header and its
+    200; `other_replies` any other status, by schema; `form` a multipart body, which the method
+    reads by itself; `streams` (by media type) and `headers` what a Django response holds; and
+    `raises` the errors of a GET that not every GET has.
     """
 
     def decorate(method: Callable[..., Any]) -> Callable[..., HttpResponseBase]:

@@ -1,5 +1,6 @@
 """Recipient tokens: HS256 JWTs that an app can also sign by itself."""
 
+import json
 import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -7,7 +8,6 @@ from functools import lru_cache
 from typing import Any
 
 import jwt
-import orjson
 from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
@@ -119,8 +119,8 @@ def is_recipient_id(text: str) -> bool:
 def _app_code_in(token: str) -> str:
     """Read before the signature is checked, since it says whose secret checks that."""
     try:
-        code = orjson.loads(base64url_decode(token.split(".")[1]))["app"]
-    except (ValueError, LookupError):
+        code = json.loads(base64url_decode(token.split(".")[1]))["app"]
+    except (ValueError, LookupError, RecursionError):
         raise jwt.InvalidTokenError from None
     if isinstance(code, str) and code.isascii() and code.isprintable():
         return code

@@ -138,6 +138,13 @@ def _text_part(markup: str) -> str:
     return fit_text_part(text_of(markup))
 
 
+@lru_cache(maxsize=64)
+def _app_with(link_rules: bytes) -> App:
+    """Building a model took half of a plan's time, and a page of messages makes twenty plans."""
+    actions, link_hosts = orjson.loads(link_rules)
+    return App(actions=actions, link_hosts=link_hosts)
+
+
 def _failure(error: Invalid) -> RenderFailure:
     field, (problem, *_) = next(iter(error.details.items()))
     return RenderFailure(problem, field.removeprefix("content."))
@@ -150,8 +157,8 @@ class _Plan:
         self._channel = channel
         self._is_email = channel in (Channel.EMAIL, None)
         settings = snapshot.app_settings
-        self._app = App(
-            actions=settings.get("actions", []), link_hosts=settings.get("link_hosts", [])
+        self._app = _app_with(
+            orjson.dumps([settings.get("actions", []), settings.get("link_hosts", [])])
         )
 
         literal = dict(snapshot.overrides.get(channel or "") or {})

@@ -43,8 +43,9 @@ def test_tokens_of_both_secrets_work_until_the_grace_ends(api, app, as_recipient
     after = as_recipient("ada", App(code=app.code, token_secret=answer["token_secret"]))
     before.get("/messages", expect=200)
     after.get("/messages", expect=200)
-    App.objects.update(old_token_secret_expires_at=F("old_token_secret_expires_at") - A_DAY)
-    app.bump_revision()
+    stored = App.objects.get(pk=app.pk)
+    stored.old_token_secret_expires_at -= A_DAY
+    stored.save()
     before.get("/messages", expect=401)
     after.get("/messages", expect=200)
     log = json.dumps(list(AuditRecord.objects.values("before", "after")))

@@ -5,7 +5,8 @@ from django.db import connection
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
-from inbox.models import InboxMessage
+from inbox import unread
+from inbox.models import LONGEST_COMMIT, InboxMessage
 
 
 @pytest.fixture
@@ -88,13 +89,14 @@ def test_the_count_is_one_query_that_fetches_no_settled_row(ada, inbox, make_mes
     see(inbox)
     with CaptureQueriesContext(connection) as queries:
         badges()
-    (sql,) = [each["sql"] for each in queries if "inbox_" in each["sql"]]
+    assert sum("inbox_" in each["sql"] for each in queries) == 1
+    person = {"app_id": ada.app_id, "external_id": "ada", "longest_commit": LONGEST_COMMIT}
     with connection.cursor() as cursor:
         # With so few rows, the planner must be told that it has no better way.
         cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off")
         cursor.execute("DROP INDEX message_by_section, message_by_folder")
-        cursor.execute(f"EXPLAIN {sql}")
-        assert "Index Only Scan using message_unread" in str(cursor.fetchall())
+        cursor.execute(f"EXPLAIN {unread.queries['count_few_unread']}", person)
+        assert "Only Scan using message_unread on inbox_message message" in str(cursor.fetchall())
 
 
 def test_the_sender_and_the_console_learn_of_it(api, ada, inbox, send, admin_client):
