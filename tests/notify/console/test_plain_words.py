@@ -49,7 +49,7 @@ def test_an_unpublished_version_is_named(api, admin_client, make_people, make_te
 
 @pytest.mark.parametrize("proof", ["test", "message"])
 def test_an_account_is_ok_once_something_has_gone_through(
-    api, admin_client, app, make_account, plant_entry, monkeypatch, proof
+    api, admin_client, app, make_account, plant_entry, monkeypatch, proof, smtp_server, deliver
 ):
     def state():
         (listed,) = admin_client.get("/admin/", {"app": app.pk}).context["accounts"]
@@ -62,7 +62,7 @@ def test_an_account_is_ok_once_something_has_gone_through(
         monkeypatch.setattr("notify.accounts.actions.send_test", lambda *_: outcome)
         api.post("/accounts/smtp/test", {"address": "a@example.com"}, expect=200)
 
-    account = make_account("smtp", {"host": "127.0.0.1", "from": "shop@example.com"})
+    account = make_account("smtp", smtp_server.config)
     plant_entry()  # An app that has sent nothing gets the first steps, not the dashboard.
     assert state() == "Not tried yet"
     try_it(AccountFault("Refused"))
@@ -70,7 +70,8 @@ def test_an_account_is_ok_once_something_has_gone_through(
     if proof == "test":
         try_it(Accepted())
     else:
-        plant_entry(status="sent", account=account)
+        api.post("/notifications", {"to": {"email": "a@example.com"}, "content": {"title": "Hi"}})
+        deliver()
     assert state() == "OK"
 
 

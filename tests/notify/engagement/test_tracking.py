@@ -180,7 +180,7 @@ def test_a_broadcasts_engagement(
     got = api.get(path, interval="day", expect=200)
 
     did = {"opened": 4, "clicked": 3, "complained": 1, "unsubscribed": 1}
-    counts = {"sent": 5, "bounced": 1, **did}
+    counts = {"sent": 5, "captured": 0, "bounced": 1, **did}
     assert {name: got[name] for name in counts} == counts
     assert got["links"] == [{"url": SALE, "clicked": 3}, {"url": HELP, "clicked": 1}]
     assert got["variants"] == [{"name": "one", **counts}]
