@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, Protocol
 from uuid import UUID
 
+from core.db.deletion import delete_rows, id_set
 from core.db.sql import Queries, as_json
 from core.vocabulary import Durability
 from outbox.models import Attempt, Entry, PartReceipt
@@ -82,9 +83,10 @@ class Transitions:
 def delete_entries(ids: Collection[int]) -> None:
     """Remove entries for good, with their attempts and part receipts."""
     if ids:
-        Attempt.objects.filter(entry_id__in=ids).delete()
-        PartReceipt.objects.filter(entry_id__in=ids).delete()
-        Entry.objects.filter(pk__in=ids).delete()
+        gone = id_set(ids)
+        delete_rows(Attempt.objects.filter(entry_id__in=gone))
+        delete_rows(PartReceipt.objects.filter(entry_id__in=gone))
+        delete_rows(Entry.objects.filter(pk__in=gone))
 
 
 @lru_cache(maxsize=256)
