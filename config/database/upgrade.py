@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import count
+from typing import Any
 
 import psycopg
 from django.contrib.postgres.operations import AddIndexConcurrently, NotInTransactionMixin
@@ -58,8 +59,8 @@ def _alone(report: Callable[[str], None]) -> Iterator[None]:
     It polls, since a concurrent index build would wait for a statement that waits for it. The lock
     belongs to a transaction on a connection of its own, and so holds behind a pooler too.
     """
-    parameters = connection.get_connection_params()
-    with psycopg.connect(**parameters | {"prepare_threshold": None}) as holder:
+    parameters: dict[str, Any] = connection.get_connection_params() | {"prepare_threshold": None}
+    with psycopg.connect(**parameters) as holder:
         holder.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         for tries in count():
             is_ours = holder.execute(queries["try_upgrade_lock"]).fetchone() == (True,)
@@ -90,6 +91,8 @@ class _Progress:
 
 
 class _Executor(MigrationExecutor):
+    progress_callback: Callable[..., None]
+
     def apply_migration(
         self,
         state: ProjectState,
@@ -107,13 +110,13 @@ class _Executor(MigrationExecutor):
                 operation.state_forwards(migration.app_label, state)
             else:
                 state = _apply_step(state, migration, number)
-        self.record_migration(migration)
+        self.recorder.record_applied(migration.app_label, migration.name)
         return state
 
 
 def _apply_step(state: ProjectState, migration: Migration, number: int) -> ProjectState:
     operation = migration.operations[number]
-    step = Migration(migration.name, migration.app_label)
+    step: Any = Migration(migration.name, migration.app_label)
     step.operations, step.atomic = [operation], _fits_a_transaction(operation)
     with transaction.atomic() if step.atomic else nullcontext():
         with connection.schema_editor(atomic=step.atomic) as editor:

@@ -55,7 +55,7 @@ class Batch:
 def sweep() -> bool:
     """Go on with the scans that are due, for one loop's time. Returns whether work is left."""
     waiting = Sweep.objects.filter(Q(due_at__gt=Now()) | Q(held_until__gt=Now()))
-    resting = dict(waiting.values_list("kind", Q(held_until__gt=Now())))
+    resting = dict(waiting.annotate(held=Q(held_until__gt=Now())).values_list("kind", "held"))
     if any(resting.values()):  # Another worker is at it, and a second would double the load.
         return False
     return any(kind.name not in resting and _go_on(kind) for kind in KINDS)

@@ -7,12 +7,12 @@ import subprocess
 import grpc
 import pytest
 import requests
-from django.db import connection
 
 from config.launcher.ports import free_port, is_listening
 from config.launcher.roles import notify_command
 from tests.fixtures.monitoring import Collector, Scrape
 from tests.fixtures.receivers import Answer, Receiver
+from tests.fixtures.servers import MIGRATED_DATABASE
 from tests.kafka import MockKafka
 from tests.notify.rpc.client import Client
 from tests.scratch import scratch_home
@@ -148,9 +148,9 @@ def test_a_failing_account_shows_everywhere_and_no_log_tells_a_secret(watched):
     assert any("request_id" in json.loads(line) for line in logs["web"].splitlines())
 
 
-def test_without_a_collector_opentelemetry_is_not_loaded(django_db_setup, tmp_path):
+def test_without_a_collector_opentelemetry_is_not_loaded(postgres_server, tmp_path):
     server = os.environ["NOTIFY_DATABASE_URL"].rpartition("/")[0]
-    migrated = {"NOTIFY_DATABASE_URL": f"{server}/{connection.settings_dict['NAME']}"}
+    migrated = {"NOTIFY_DATABASE_URL": f"{server}/{MIGRATED_DATABASE}"}
     port, log = free_port(), tmp_path / "imports"
     with log.open("w") as imports:
         web = subprocess.Popen(

@@ -1,7 +1,5 @@
 """An upgrade that is cut off goes on at the next start, and a role refuses until it is over."""
 
-import os
-
 import psycopg
 import pytest
 from django.db import OperationalError, connection
@@ -12,6 +10,7 @@ from config.database.upgrade import upgrade
 from config.launcher.errors import LaunchError
 from config.launcher.logs import UPGRADING, showing_lines
 from config.launcher.roles import PACKAGES
+from tests.fixtures.servers import MIGRATED_DATABASE
 from tests.upgrade.released import FACTS, Released
 
 SCHEMA = """
@@ -65,13 +64,7 @@ def schema(url):
         return set(database.execute(SCHEMA))
 
 
-@pytest.fixture
-def usual_url(django_db_setup):
-    server = os.environ["NOTIFY_DATABASE_URL"].rpartition("/")[0]
-    return f"{server}/{connection.settings_dict['NAME']}"
-
-
-def test_a_killed_upgrade_goes_on_and_roles_wait_for_it(usual_url, own_database, settings):
+def test_a_killed_upgrade_goes_on_and_roles_wait_for_it(own_database, settings):
     settings.SECRET_KEY = FACTS["secret_key"]
     Released().load_database(own_database)
     killer, lines = Killer(own_database), []
@@ -83,7 +76,7 @@ def test_a_killed_upgrade_goes_on_and_roles_wait_for_it(usual_url, own_database,
             upgrade(lines.append)
     upgrade(lines.append)
 
-    assert schema(own_database) == schema(usual_url)
+    assert schema(own_database) == schema(f"{own_database.rpartition('/')[0]}/{MIGRATED_DATABASE}")
     assert lines[0].startswith("1 of ") and lines[-1].startswith("done")
     assert sum("outbox.0007_tenants" in line for line in lines) == 2
     require_fitting_schema(own_database)
