@@ -36,7 +36,7 @@ class Caller:
             raise PermissionDenied(f"This API key lacks the {scope} scope.", {"scope": scope})
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
@@ -54,7 +54,7 @@ def issue_key(
         app=app,
         name=name,
         prefix=secret[:10],
-        digest=_digest(secret),
+        digest=digest_of(secret),
         scopes=sorted(set(scopes)),
         expires_at=expires_at,
     )
@@ -63,14 +63,20 @@ def issue_key(
 
 def app_id_for_key(secret: str) -> int | None:
     """Whose key it is. This counts against no rate limit."""
-    rows = queries.rows("find_api_key", digest=_digest(secret))
+    rows = queries.rows("find_api_key", digest=digest_of(secret))
     return rows[0][3] if rows else None
 
 
 def caller_for_key(secret: str, recipient: str = "") -> Caller:
-    rows = queries.rows("find_api_key", digest=_digest(secret))
+    caller = find_caller(digest_of(secret), recipient)
+    count_key_request(caller.key_id or 0)
+    return caller
+
+
+def find_caller(digest: str, recipient: str = "") -> Caller:
+    """This counts against no rate limit."""
+    rows = queries.rows("find_api_key", digest=digest)
     if not rows:
         raise Unauthenticated("This API key is unknown, revoked or expired.")
     key_id, name, scopes, app_id, revision = rows[0]
-    count_key_request(key_id)
     return Caller(app_at(app_id, revision), f"key:{name}", key_id, scopes, recipient)

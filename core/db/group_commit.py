@@ -27,7 +27,9 @@ class _Group(Generic[Item, Result]):
 class GroupCommit(Generic[Item, Result]):
     """No group is larger than the number of threads that call."""
 
-    def __init__(self) -> None:
+    def __init__(self, before_waiting: Callable[[], None] = lambda: None) -> None:
+        """`before_waiting` is called in each thread that leaves its item to another."""
+        self._before_waiting = before_waiting
         self._lock = threading.Lock()
         self._newest: dict[Hashable, _Group[Item, Result]] = {}
 
@@ -53,4 +55,6 @@ class GroupCommit(Generic[Item, Result]):
             with self._lock:
                 if self._newest.get(key) is group:
                     del self._newest[key]
+        else:
+            self._before_waiting()
         return group.results.result()[index]

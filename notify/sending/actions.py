@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from core.auth.recent_keys import KeyCheck
 from core.db.deadlocks import retry_deadlocks
 from core.db.idempotency import HEADER, once
 from core.errors import Invalid, NotifyError
@@ -19,8 +20,14 @@ class BatchOut(Output):
     failed: list[FailedItem]
 
 
-def send(app: App, request: SendRequest, idempotency_key: str | None = None) -> Sent:
-    return answer(app, Call(request, idempotency_key))
+def send(
+    app: App,
+    request: SendRequest,
+    idempotency_key: str | None = None,
+    check: KeyCheck | None = None,
+) -> Sent:
+    """The thread may come back parked: call `unpark` before another query."""
+    return answer(app, Call(request, idempotency_key, check))
 
 
 @retry_deadlocks

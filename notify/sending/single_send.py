@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 from django.db import connection, transaction
 
 from core import tracing
+from core.api.thread_pools import park, unpark
+from core.auth.recent_keys import KeyCheck
 from core.db.deadlocks import retry_deadlocks
 from core.db.errors import is_outage
 from core.db.group_commit import GroupCommit
 from core.db.idempotency import HEADER, RequestKeys
 from core.db.rows import changed_columns
 from core.db.sql import Queries, database_now
-from core.errors import NotifyError, RequestConflict
+from core.errors import NotifyError, PermissionDenied, RequestConflict, Unauthenticated
 from core.models import App, Notification
 from notify.pipeline.content import NO_TEXT
 from notify.pipeline.planner import content_for, plan_for
@@ -34,6 +36,7 @@ queries = Queries(__file__)
 class Call(NamedTuple):
     request: SendRequest
     key: str | None
+    check: KeyCheck | None = None
 
 
 class Sent(NamedTuple):
@@ -43,15 +46,17 @@ class Sent(NamedTuple):
 
 Answer = Sent | NotifyError
 
-_group_commit = GroupCommit[Call, Answer | None]()
+_group_commit = GroupCommit[Call, Answer | None](before_waiting=park)
 
 
 def answer(app: App, call: Call) -> Sent:
     """Stores the send, in a group commit if it may join one, and returns what to answer."""
-    shared = None
+    result = None
     if _may_share(call.request):
-        shared = _group_commit.join((app.pk, app.revision), call, partial(send_together, app))
-    result = shared or _send_alone(app, [call])[0]
+        result = _group_commit.join((app.pk, app.revision), call, partial(send_together, app))
+    if result is None:
+        unpark()
+        result = _send_alone(call.check.current_app() if call.check else app, [call])[0]
     if isinstance(result, Exception):
         raise result
     return result
@@ -71,9 +76,12 @@ def _source_of(request: SendRequest) -> Source:
 def send_together(app: App, calls: Sequence[Call]) -> Sequence[Answer | None]:
     """None for each when they must go one by one, each in its caller's thread.
 
-    That is when two share an idempotency key, or the group fails or meets a locked row. Then only
-    the send that is at fault waits or fails, and each caller learns of its own commit alone.
+    That is when two share an idempotency key, an API key or the app has changed, or the group
+    fails or meets a locked row. Then only the send that is at fault waits or fails, and each
+    caller learns of its own commit alone.
     """
+    if not _is_current(app, {call.check for call in calls if call.check}):
+        return [None] * len(calls)
     if len(calls) == 1:
         return _send_alone(app, calls)
     keys = [call.key for call in calls if call.key is not None]
@@ -91,6 +99,14 @@ def send_together(app: App, calls: Sequence[Call]) -> Sequence[Answer | None]:
     return [None] * len(calls)
 
 
+def _is_current(app: App, checks: set[KeyCheck]) -> bool:
+    """Asked once all of the group have arrived, so it sees whatever any of them did before."""
+    try:
+        return all(check.current_app().revision == app.revision for check in checks)
+    except (Unauthenticated, PermissionDenied):
+        return False
+
+
 @retry_deadlocks
 @transaction.atomic
 def _send_alone(app: App, calls: Sequence[Call]) -> list[Answer]:
@@ -98,7 +114,7 @@ def _send_alone(app: App, calls: Sequence[Call]) -> list[Answer]:
 
 
 def _send_all(app: App, calls: Sequence[Call]) -> list[Answer]:
-    keys = RequestKeys(app, HEADER, {key: r.meaning() for r, key in calls if key is not None})
+    keys = RequestKeys(app, HEADER, {key: r.meaning() for r, key, _ in calls if key is not None})
     answers = {at: first for at, call in enumerate(calls) if (first := _first_answer(keys, call))}
     new = {at: call for at, call in enumerate(calls) if at not in answers}
     results = accept(app, [call.request for call in new.values()], _source_of(calls[0].request))

@@ -1,4 +1,11 @@
+from typing import cast
+
+from rest_framework.request import Request
+
+from core.api.authentication import ApiKeyAuthentication, bearer
 from core.api.views import ApiView, Reply, operation
+from core.auth.keys import Caller
+from core.auth.recent_keys import KeyCheck, sender_for_key
 from core.db.lookups import find
 from core.db.pagination import Page
 from core.models import Notification
@@ -18,12 +25,27 @@ from notify.sending.selectors import (
 )
 
 
+class SenderAuthentication(ApiKeyAuthentication):
+    """Leaves the lookup of a busy key to the send's group. DRF makes one for each request."""
+
+    check: KeyCheck | None = None
+
+    def authenticate(self, request: Request) -> tuple[None, Caller]:
+        if request.method != "POST":
+            return super().authenticate(request)
+        caller, self.check = sender_for_key(bearer(request.META.get("HTTP_AUTHORIZATION", "")))
+        return None, caller
+
+
 class NotificationList(ApiView):
+    authentication_classes = [SenderAuthentication]
+
     @operation(Scope.SEND, status=202, idempotent=True)
     def post(self, body: SendRequest) -> Reply[NotificationOut]:
         """Send a notification. It is on disk, with its copies and entries, before the 202."""
         self.check_tenant_header({"tenant": body.tenant})
-        notification, is_repeat = send(self.app, body, self.idempotency_key)
+        check = cast(SenderAuthentication, self.request.successful_authenticator).check
+        notification, is_repeat = send(self.app, body, self.idempotency_key, check)
         return Reply(notification, 200 if is_repeat else 202)
 
     @operation(Scope.READ)

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from core.api.thread_pools import unpark
 from core.api.views import MAX_BODY_BYTES
 from core.db.pagination import Page
 from core.errors import Invalid
@@ -72,6 +73,7 @@ def create_inbox_message(call: Call, body: SendRequest) -> dict[str, Any]:
         raise Invalid.field("to", "Only a recipient has an inbox.")
     body.channels = [Channel.IN_APP]
     notification, is_repeat = send(call.app, body, call.idempotency_key)
+    unpark()
     message_id = copy_of(call.app, recipient, notification.id)
     return {"notification": notification, "repeated": is_repeat, "message_id": message_id}
 
