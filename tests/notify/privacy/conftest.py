@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from core.models import Recipient
+from core.models import Erasure, Recipient
 from notify.privacy.erasure import finish_erasures
 
 
@@ -15,6 +15,9 @@ def finish(db):
     def run():
         Recipient.objects.update(erased_at=F("erased_at") - timedelta(hours=1))
         finish_erasures()
+        for _ in range(20):  # On a slow machine, the search takes more than one beat's time.
+            if Erasure.objects.exclude(table="").exists():
+                finish_erasures()
 
     return run
 
