@@ -109,12 +109,12 @@ class _Executor(MigrationExecutor):
             if number < done:
                 operation.state_forwards(migration.app_label, state)
             else:
-                state = _apply_step(state, migration, number)
+                _apply_step(state, migration, number)
         self.recorder.record_applied(migration.app_label, migration.name)
         return state
 
 
-def _apply_step(state: ProjectState, migration: Migration, number: int) -> ProjectState:
+def _apply_step(state: ProjectState, migration: Migration, number: int) -> None:
     operation = migration.operations[number]
     step: Any = Migration(migration.name, migration.app_label)
     step.operations, step.atomic = [operation], _fits_a_transaction(operation)
@@ -124,9 +124,8 @@ def _apply_step(state: ProjectState, migration: Migration, number: int) -> Proje
                 # An interrupted build leaves its index, invalid or whole.
                 name = editor.quote_name(operation.index.name)
                 editor.execute(f"DROP INDEX CONCURRENTLY IF EXISTS {name}")
-            state = step.apply(state, editor)
+            step.apply(state, editor)  # It changes `state` in place.
         queries.execute("record_migration_step", migration=str(migration))
-    return state
 
 
 def _fits_a_transaction(operation: Operation) -> bool:
