@@ -1,5 +1,7 @@
 """An upgrade that is cut off goes on at the next start, and a role refuses until it is over."""
 
+import re
+
 import psycopg
 import pytest
 from django.db import OperationalError, connection
@@ -61,7 +63,8 @@ class Killer:
 
 def schema(url):
     with psycopg.connect(url) as database:
-        return set(database.execute(SCHEMA))
+        # A dump that is loaded again has its casts and brackets in other places.
+        return {re.sub(r"::[a-z ]+(\[\])?|[() ]", "", line) for (line,) in database.execute(SCHEMA)}
 
 
 def test_a_killed_upgrade_goes_on_and_roles_wait_for_it(own_database, settings):
