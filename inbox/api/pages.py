@@ -5,6 +5,7 @@ made of, and every page reads those anew. So no write has to tell it, in this pr
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import cast
 
 from django.db.models.expressions import RawSQL
@@ -63,7 +64,7 @@ def _any_page(caller: Caller, query: MessageQuery) -> Page[str]:
     return paginate(
         rows.only("visible_at").annotate(version=version),
         query,
-        lambda page: [row.version for row in page],
+        lambda page: list(map(attrgetter("version"), page)),
         keys=selectors.ORDER,
         owner=owner.pk,
     )
