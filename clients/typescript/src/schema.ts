@@ -2226,6 +2226,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/signups/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erase an address's sign-ups and, unless it is a recipient's, the mail to it.
+         * @description Scope: `manage`.
+         */
+        post: operations["post_signups_erase"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sources": {
         parameters: {
             query?: never;
@@ -3982,6 +4002,11 @@ export interface components {
              */
             sent: number;
             /**
+             * @description Mails that were kept in Notify, and not delivered.
+             * @default 0
+             */
+            captured: number;
+            /**
              * @description People who opened or clicked.
              * @default 0
              */
@@ -4316,6 +4341,8 @@ export interface components {
             state: "ok" | "failing" | "paused";
             since: string | null;
             error: string | null;
+            /** @description Why one that is `ok` may not work. */
+            warning: string | null;
             waiting: number;
             next_probe_at: string | null;
         };
@@ -6113,6 +6140,11 @@ export interface components {
              */
             sent: number;
             /**
+             * @description Mails that were kept in Notify, and not delivered.
+             * @default 0
+             */
+            captured: number;
+            /**
              * @description People who opened or clicked.
              * @default 0
              */
@@ -6504,6 +6536,11 @@ export interface components {
              */
             sent: number;
             /**
+             * @description Mails that were kept in Notify, and not delivered.
+             * @default 0
+             */
+            captured: number;
+            /**
              * @description People who opened or clicked.
              * @default 0
              */
@@ -6523,7 +6560,7 @@ export interface components {
             weight: number;
             success_count: number;
             counts: components["schemas"]["Counts"];
-            /** @description Of its entries that were to go, those sent. */
+            /** @description Of its entries that were to go, those sent. Captured ones count as neither. */
             delivery_rate: number | null;
             /** @description Of its inbox copies, those read. */
             read_rate: number | null;
@@ -6566,6 +6603,9 @@ export interface components {
             items: components["schemas"]["VersionOut"][];
             next_page_token: string | null;
             total?: number | null;
+        };
+        VisitorIn: {
+            email: string;
         };
         WarmUp: {
             /** @description One for each day, in UTC, on which it sends. The last holds from then on. */
@@ -9193,6 +9233,8 @@ export interface operations {
                 snoozed?: boolean;
             };
             header?: {
+                /** @description An earlier answer's `ETag`. If the answer is the same, it is a 304. */
+                "If-None-Match"?: string;
                 /** @description With an API key: the recipient's id, percent-encoded. */
                 "X-Recipient"?: string;
                 /** @description The tenant to act in, percent-encoded. It cannot replace a token's. */
@@ -9206,6 +9248,8 @@ export interface operations {
             /** @description Done. */
             200: {
                 headers: {
+                    /** @description For `If-None-Match`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -9254,6 +9298,15 @@ export interface operations {
                      */
                     "application/json": components["schemas"]["InboxMessagePage"];
                 };
+            };
+            /** @description The answer has not changed. */
+            304: {
+                headers: {
+                    /** @description For `If-None-Match`. */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             400: components["responses"]["Invalid"];
             401: components["responses"]["Unauthenticated"];
@@ -9881,6 +9934,8 @@ export interface operations {
                 locale?: string;
             };
             header?: {
+                /** @description An earlier answer's `ETag`. If the answer is the same, it is a 304. */
+                "If-None-Match"?: string;
                 /** @description With an API key: the recipient's id, percent-encoded. */
                 "X-Recipient"?: string;
                 /** @description The tenant to act in, percent-encoded. It cannot replace a token's. */
@@ -9894,6 +9949,8 @@ export interface operations {
             /** @description Done. */
             200: {
                 headers: {
+                    /** @description For `If-None-Match`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -9920,6 +9977,15 @@ export interface operations {
                     "application/json": components["schemas"]["Tabs"];
                 };
             };
+            /** @description The answer has not changed. */
+            304: {
+                headers: {
+                    /** @description For `If-None-Match`. */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
             400: components["responses"]["Invalid"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["PermissionDenied"];
@@ -9936,6 +10002,8 @@ export interface operations {
                 section?: string;
             };
             header?: {
+                /** @description An earlier answer's `ETag`. If the answer is the same, it is a 304. */
+                "If-None-Match"?: string;
                 /** @description With an API key: the recipient's id, percent-encoded. */
                 "X-Recipient"?: string;
                 /** @description The tenant to act in, percent-encoded. It cannot replace a token's. */
@@ -9949,6 +10017,8 @@ export interface operations {
             /** @description Done. */
             200: {
                 headers: {
+                    /** @description For `If-None-Match`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -9963,6 +10033,15 @@ export interface operations {
                      */
                     "application/json": components["schemas"]["UnreadCount"];
                 };
+            };
+            /** @description The answer has not changed. */
+            304: {
+                headers: {
+                    /** @description For `If-None-Match`. */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             400: components["responses"]["Invalid"];
             401: components["responses"]["Unauthenticated"];
@@ -12587,6 +12666,43 @@ export interface operations {
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["PermissionDenied"];
             404: components["responses"]["NotFound"];
+            429: components["responses"]["RateLimited"];
+            500: components["responses"]["InternalError"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    post_signups_erase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "email": "visitor@example.com"
+                 *     }
+                 */
+                "application/json": components["schemas"]["VisitorIn"];
+            };
+        };
+        responses: {
+            /** @description Done. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            400: components["responses"]["Invalid"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["PermissionDenied"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["PayloadTooLarge"];
+            422: components["responses"]["Unprocessable"];
             429: components["responses"]["RateLimited"];
             500: components["responses"]["InternalError"];
             503: components["responses"]["Unavailable"];
