@@ -1,6 +1,6 @@
 /** The client: two typed methods that reach every route, and a short one for each common call. */
 import { Connection, type Call, type CallOptions, type ClientOptions } from "./connection.js";
-import { tenantText } from "./encoding.js";
+import { tenantText, tokenTenant } from "./encoding.js";
 import { NotifyError } from "./errors.js";
 import type { Arguments, Body, Id, Item, ListPath, Method, PathOf, Query, Result } from "./routes.js";
 import type { Broadcast, BroadcastFields, EventFields, Schemas, Send } from "./types.js";
@@ -124,8 +124,8 @@ export class Notify {
 
   /** A token for one person's inbox and preferences. `recipientToken` signs one with no call. */
   async createToken(id: Id, options: TenantOptions & { ttlSeconds?: number } = {}) {
-    const { signal, tenant, ttlSeconds } = options;
-    const body = { tenant: tenantText(tenant), ttl_seconds: ttlSeconds };
+    const { signal, ttlSeconds } = options;
+    const body = { tenant: tokenTenant(options), ttl_seconds: ttlSeconds };
     return this.request("POST", "/recipients/{id}/token", { signal, path: { id }, body });
   }
 

@@ -27,6 +27,11 @@ export function tenantText(tenant: Id | undefined): string | undefined {
   return tenant === undefined ? undefined : idText("tenant", tenant);
 }
 
+/** For a token, `tenant: undefined` is such a slip too: it is mostly a missing property. */
+export function tokenTenant(options: { tenant?: Id }): string | undefined {
+  return "tenant" in options ? idText("tenant", options.tenant) : undefined;
+}
+
 export function fillPath(template: string, values: Record<string, Id> = {}): string {
   return template.replace(/\{(\w+)\}/g, (_, name: string) => {
     const id = idText(name, values[name]);

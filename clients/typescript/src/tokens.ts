@@ -1,5 +1,5 @@
 /** Signs recipient tokens, with no call to Notify. */
-import { base64, idText, tenantText, utf8 } from "./encoding.js";
+import { base64, idText, tokenTenant, utf8 } from "./encoding.js";
 import { hmac } from "./hmac.js";
 import type { Id } from "./routes.js";
 
@@ -17,14 +17,14 @@ export interface TokenOptions {
 
 /** An HS256 JWT that lets a browser or a phone use one person's inbox and preferences. */
 export async function recipientToken(options: TokenOptions): Promise<string> {
-  const { app, recipient, secret, tenant, ttlSeconds = 3600 } = options;
+  const { app, recipient, secret, ttlSeconds = 3600 } = options;
   if (typeof secret !== "string" || !secret) throw new TypeError("Give the app's token secret.");
   if (!Number.isFinite(ttlSeconds)) throw new TypeError("ttlSeconds must be a number.");
   const claims = {
     app: idText("app", app),
     sub: idText("recipient", recipient),
     exp: Math.floor(Date.now() / 1000 + ttlSeconds),
-    tenant: tenantText(tenant),
+    tenant: tokenTenant(options),
   };
   const parts = [{ alg: "HS256", typ: "JWT" }, claims];
   const signed = parts.map((part) => base64url(utf8(JSON.stringify(part)))).join(".");

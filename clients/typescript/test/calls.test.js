@@ -201,6 +201,7 @@ test("a value that would arrive as another is refused before any request", async
     [() => notify.countUnread("ada", { tenant: "" }), /tenant .* empty/],
     [() => notify.countUnread("ada", { tenant: null }), /tenant .* not null/],
     [() => notify.createToken("ada", { tenant: null }), /tenant .* not null/],
+    [() => notify.createToken("ada", { tenant: undefined }), /tenant/],
   ]) {
     await assert.rejects(call, { name: "TypeError", message });
   }

@@ -70,6 +70,7 @@ test("a token lasts an hour, and is not signed for a missing id", async (t) => {
   for (const [name, value] of [
     ["recipient", undefined],
     ["tenant", null],
+    ["tenant", undefined],
     ["tenant", ""],
     ["secret", undefined],
     ["ttlSeconds", NaN],
