@@ -58,7 +58,7 @@ class _OwnData(NamedTuple):
 def claim(app: App, *, is_bulk: bool) -> list[Progress]:
     """In the caller's transaction. A run that may not go on comes back stopped or paused."""
     rows = queries.rows("claim_runs", app=app.pk, is_bulk=is_bulk, limit=BATCH_SIZE)
-    if not (runs := [ClaimedRun(*row) for row in rows]):
+    if not (runs := _next_in_order(app, [ClaimedRun(*row) for row in rows])):
         return []
     now = database_now()
     digests = _digests(app, runs, now)
@@ -95,6 +95,22 @@ def claim(app: App, *, is_bulk: bool) -> list[Progress]:
         _hold_if_needed(progress, workflow)
         batch.append(progress)
     return batch
+
+
+def _next_in_order(app: App, runs: list[ClaimedRun]) -> list[ClaimedRun]:
+    """Leaves a run due while another worker has an older one of its recipient's."""
+    if not runs:
+        return []
+    held = dict(
+        queries.rows(
+            "passed_over",
+            app=app.pk,
+            is_bulk=runs[0].is_bulk,
+            before=max(run.wake_at for run in runs),
+            claimed=as_array(run.id for run in runs),
+        )
+    )
+    return [run for run in runs if run.wake_at <= held.get(run.recipient_id, run.wake_at)]
 
 
 def _digests(app: App, runs: Sequence[ClaimedRun], now: datetime) -> dict[int, _Digest]:

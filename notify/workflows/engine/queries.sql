@@ -29,6 +29,14 @@ SELECT id, version_id, trigger_id, recipient_id, is_bulk, step, wake_at, history
  LIMIT %(limit)s
    FOR UPDATE SKIP LOCKED;
 
+-- name: passed_over
+-- By recipient, the oldest due run that a claim skipped because another worker holds it.
+SELECT recipient_id, min(wake_at)
+  FROM workflows_run
+ WHERE status = 'waiting' AND app_id = %(app)s AND is_bulk = %(is_bulk)s
+   AND wake_at < %(before)s AND id NOT IN (SELECT unnest(%(claimed)s::bigint[]))
+ GROUP BY recipient_id;
+
 -- name: digest_events
 -- For each of these runs: the first runs of its digest, itself among them, and their total.
 SELECT carrier.id, event.*

@@ -90,7 +90,8 @@ def _send_to_recipients(app: App, work: Sequence[tuple[Send, list[Progress]]]) -
     # Read now, since an erasure clears the sender.
     origins = load_rows(Notification, Origin, {trigger_id for trigger_id, *_rest in groups})
     messages = []
-    for step, runs in groups.values():
+    # In the order of their triggers, which is then their order in an inbox.
+    for _key, (step, runs) in sorted(groups.items()):
         try:
             messages.append(_compose(app, step, runs, origins.get(runs[0].trigger.id)))
         except Unavailable:

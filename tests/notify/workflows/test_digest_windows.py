@@ -5,12 +5,10 @@ import pytest
 
 from notify.privacy.tenants.erasure import finish_tenant_erasures
 from notify.workflows.definitions.actions import export_workflow, put_workflow
-from notify.workflows.engine import claimer
-from notify.workflows.engine.worker import advance_batch
 from notify.workflows.models import EventArrival, OpenDigest, ThrottleWindow
 from notify.workflows.schemas import WorkflowIn
 from tests.notify.workflows.steps import GATHER, LISTED, NOTE
-from tests.notify.workflows.test_digests import race
+from tests.notify.workflows.test_digests import race_batches
 
 
 def digest(**settings):
@@ -193,12 +191,11 @@ def test_the_new_steps_are_exported_as_they_are_applied(app):
     [({"max_count": 3}, ["1: 3", "3: 0 1 2"]), ({"leading": True}, ["1: 0", "3: 1 2 3"])],
 )
 def test_two_workers_keep_to_the_count_and_to_one_leader(
-    app, make_workflow, send, ada, advance, shown_to, monkeypatch, settings, shown
+    app, make_workflow, send, ada, advance, shown_to, settings, shown
 ):
     make_workflow(digest(**settings), LISTED)
     for n in range(4):
         send(workflow="flow", data={"n": n})
-    monkeypatch.setattr(claimer, "BATCH_SIZE", 2)
-    race(*[lambda: advance_batch(app.pk, is_bulk=False)] * 2)
+    race_batches(app)
     advance(60)
     assert sorted(shown_to()) == shown

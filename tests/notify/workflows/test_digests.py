@@ -10,7 +10,7 @@ from django.db.models.functions import Now
 from notify.workflows.controls import cancel_by_key
 from notify.workflows.engine import claimer
 from notify.workflows.engine.worker import advance_batch
-from notify.workflows.models import OpenDigest
+from notify.workflows.models import OpenDigest, Run
 from notify.workflows.steps.digest_windows import close_digests
 from outbox.models import Entry
 from tests.notify.workflows.steps import GATHER, LISTED, MAIL, MINUTE
@@ -147,6 +147,13 @@ def race(first, second):
             job.result()
 
 
+def race_batches(app):
+    """Two workers get one person's runs at once only if some of them are of a bulk send."""
+    ids = list(Run.objects.order_by("pk").values_list("pk", flat=True))
+    Run.objects.filter(pk__in=ids[len(ids) // 2 :]).update(is_bulk=True)
+    race(lambda: advance_batch(app.pk, is_bulk=False), lambda: advance_batch(app.pk, is_bulk=True))
+
+
 @pytest.mark.django_db(transaction=True)
 class TestTwoWorkers:
     @pytest.fixture
@@ -155,12 +162,12 @@ class TestTwoWorkers:
         return lambda: advance_batch(app.pk, is_bulk=False)
 
     def test_two_triggers_at_the_same_instant_make_one_digest(
-        self, make_workflow, send, ada, work, advance, shown_to
+        self, app, make_workflow, send, ada, advance, shown_to
     ):
         make_workflow(GATHER, LISTED)
         for n in range(2):
             send(workflow="flow", data={"n": n})
-        race(work, work)
+        race_batches(app)
         advance(60)
         assert shown_to() == ["2: 0 1"]
 

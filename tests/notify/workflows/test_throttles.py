@@ -2,12 +2,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from notify.workflows.engine import claimer
 from notify.workflows.engine.worker import advance_batch
 from notify.workflows.models import ThrottleWindow, Workflow
 from notify.workflows.tasks import forget_expired
 from tests.notify.workflows.steps import MINUTE, NOTE
-from tests.notify.workflows.test_digests import race
+from tests.notify.workflows.test_digests import race_batches
 
 ONCE = {"throttle": {"seconds": 60}}
 
@@ -89,12 +88,11 @@ def test_the_diagram_shows_the_new_steps(app, make_operator, make_workflow, send
 
 @pytest.mark.django_db(transaction=True)
 def test_two_workers_let_exactly_the_count_through(
-    app, make_workflow, send, ada, advance, shown_to, monkeypatch
+    app, make_workflow, send, ada, advance, shown_to
 ):
     make_workflow({"throttle": {"seconds": 60, "count": 3}}, NOTE)
     for n in range(4):
         send(workflow="flow", data={"n": n})
-    monkeypatch.setattr(claimer, "BATCH_SIZE", 2)
-    race(*[lambda: advance_batch(app.pk, is_bulk=False)] * 2)
+    race_batches(app)
     advance()
     assert sorted(shown_to()) == ["Note 0", "Note 1", "Note 2"]
