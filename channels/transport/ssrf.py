@@ -8,11 +8,11 @@ import asyncio
 import socket
 import ssl
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache, partial
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from aiohappyeyeballs import AddrInfoType, start_connection
 from django.conf import settings
@@ -22,6 +22,7 @@ from channels.transport.attempt import Forbidden, NotSent
 
 HAPPY_EYEBALLS_DELAY = 0.25  # RFC 8305's advice.
 DNS_CACHE_SECONDS = 10
+HOST_FIELDS = ("host", "url", "base_url")
 MAX_LOOK_UPS = 256  # At once. A name whose servers hang holds a thread until the resolver gives up.
 
 _resolvers = ThreadPoolExecutor(MAX_LOOK_UPS, "dns")
@@ -54,6 +55,18 @@ def is_allowed(host: str, allowed: Iterable[IPv4Network | IPv6Network]) -> bool:
     if address.is_multicast or address.is_reserved:
         return False
     return address.is_global and not any(address in network for network in _SPECIAL)
+
+
+def refused_addresses(config: Mapping[str, Any]) -> Iterator[str]:
+    """Only those that an account's config spells out: a name is judged when it is resolved."""
+    for value in filter(None, map(config.get, HOST_FIELDS)):
+        try:
+            host = (URL(value).host or "") if "://" in str(value) else str(value)
+            address = str(ip_address("127.0.0.1" if host == "localhost" else host))
+        except ValueError:
+            continue
+        if not is_allowed(address, settings.NOTIFY.allowed_networks):
+            yield address
 
 
 def _unwrap(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:

@@ -35,7 +35,14 @@ from notify.accounts.limit_fields import caps_as_text, limits_as_text
 from notify.accounts.presenters import providers, public_config, today_of
 from notify.accounts.schemas import ProviderOut, Trial
 from outbox.accounts.choice import choose, use_of
-from outbox.accounts.health import CHANGED, Health, has_unfinished_entries, health_of, unproven
+from outbox.accounts.health import (
+    CHANGED,
+    NOT_ALLOWED,
+    Health,
+    has_unfinished_entries,
+    health_of,
+    unproven,
+)
 from outbox.api.schemas import PauseScope
 from outbox.operations import controls
 
@@ -44,6 +51,7 @@ STATES = {
     "untried": _("Not tried yet"),
     "unproven": _("Has not worked yet"),
     "last_failed": _("The last try failed"),
+    "not_allowed": _("Host not allowed"),
     "failing": _("Failing"),
     "paused": _("Paused"),
 }
@@ -52,6 +60,7 @@ COLOURS = {
     "untried": "",  # Unfold shows the code of a state that is not listed.
     "unproven": "warning",
     "last_failed": "warning",
+    "not_allowed": "danger",
     "failing": "danger",
     "paused": "warning",
 }
@@ -302,6 +311,8 @@ def shown_states(
     for account in real:
         if (warning := health[account.pk].warning) == CHANGED:
             doubts[account.pk] = "untried"
+        elif warning == NOT_ALLOWED:
+            doubts[account.pk] = "not_allowed"
         elif warning:
             doubts.setdefault(account.pk, "last_failed")
     return {a.pk: doubts.get(a.pk, health[a.pk].state) for a in accounts}

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from pydantic import Field
 
 from channels.models import Account
+from channels.transport.ssrf import refused_addresses
 from core.models import App
 from core.schemas import Output
 from outbox.accounts.availability import default_accounts
@@ -20,6 +21,7 @@ NOTHING = Q(pk__in=[])
 # A closed circuit's `error`, until the provider next answers or fails.
 CHANGED = "Nothing has been tried since its settings changed."
 TEST_FAILED = "A test failed."
+NOT_ALLOWED = "Its host is not on the public internet. Add its network to NOTIFY_ALLOWED_NETWORKS."
 
 
 class Health(Output):
@@ -118,6 +120,8 @@ def _health(app: App, account: Account, circuit: Circuit | None, waiting: int) -
             waiting=waiting,
             next_probe_at=circuit.next_probe_at,
         )
+    if any(refused_addresses(account.config)):
+        return Health(state="ok", warning=NOT_ALLOWED, waiting=waiting)
     if circuit and (circuit.failures or circuit.error in (CHANGED, TEST_FAILED)):
         return Health(state="ok", warning=circuit.error or None, waiting=waiting)
     return Health(state="ok", waiting=waiting)

@@ -1,17 +1,15 @@
 """Doctor checks for what blocks an app's messages or the operators' alerts."""
 
 from collections.abc import Iterator
-from ipaddress import ip_address
 
 from django.conf import settings
-from yarl import URL
 
 from channels import capture
 from channels.accounts.selectors import accounts_of, check_config, sender_for
 from channels.models import Account
 from channels.providers.push.gateway import GatewayConfig
 from channels.providers.webhook import WebhookConfig
-from channels.transport.ssrf import is_allowed
+from channels.transport.ssrf import refused_addresses
 from core.encryption import UnreadableSecret
 from core.errors import Invalid
 from core.models import App, Recipient
@@ -23,8 +21,6 @@ from notify.monitoring.levels import account_states, failing_tenant_accounts_by_
 from notify.monitoring.operators import alerting_app, request_for, route_to
 from outbox.accounts.choice import choose
 from outbox.retry.policy import pauses_of
-
-HOST_FIELDS = ("host", "url", "base_url")
 
 
 def examine() -> Iterator[Finding]:
@@ -91,7 +87,7 @@ def _examine_app(app: App) -> Iterator[Finding]:
             yield error(f"The account {name} is unusable: {failure.message}", "Edit the account.")
             continue
         yield from _unprotected(account, name)
-        for address in _refused_addresses(account):
+        for address in refused_addresses(account.config):
             yield error(
                 f"The account {name} points at {address}, which outbound calls may not reach.",
                 f"Add {address} to NOTIFY_ALLOWED_NETWORKS.",
@@ -111,18 +107,6 @@ def _unprotected(account: Account, name: str) -> Iterator[Finding]:
             f"The account {name} has no secret, so its webhooks are not signed.",
             "Save it in the admin, which makes one and shows it once.",
         )
-
-
-def _refused_addresses(account: Account) -> Iterator[str]:
-    """Only where the config spells one out: a name is judged when it is resolved for a send."""
-    for value in filter(None, map(account.config.get, HOST_FIELDS)):
-        host = (URL(value).host or "") if "://" in value else value
-        try:
-            address = str(ip_address("127.0.0.1" if host == "localhost" else host))
-        except ValueError:
-            continue
-        if not is_allowed(address, settings.NOTIFY.allowed_networks):
-            yield address
 
 
 def _installation(apps: list[App]) -> Iterator[Finding]:

@@ -30,3 +30,19 @@ def test_new_settings_are_untried_until_a_message_goes(
     monkeypatch.setattr("notify.accounts.actions.send_test", lambda *_: AccountFault("Refused"))
     api.post("/accounts/main/test", {"address": "a@example.com"}, expect=200)
     assert health() == ("The last try failed", "A test failed.")
+
+
+def test_a_host_that_may_not_be_called_is_named_before_any_send(
+    api, admin_client, smtp_server, configure
+):
+    configure(allowed_networks=[])
+    new = {"code": "main", "channel": "email", "provider": "smtp", "config": smtp_server.config}
+    assert "NOTIFY_ALLOWED_NETWORKS" in api.post("/accounts", new, expect=201)["health"]["warning"]
+    page = admin_client.get(
+        f"/admin/channels/account/{Account.objects.get(code='main').pk}/change/"
+    )
+    assert page.context["state"] == "Host not allowed"
+    assert "Add its network to NOTIFY_ALLOWED_NETWORKS" in page.text
+
+    configure(allowed_networks=["127.0.0.1/32"])
+    assert api.get("/accounts/main", expect=200)["health"]["warning"] is None
