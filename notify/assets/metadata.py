@@ -13,14 +13,15 @@ _JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 _JPEG_EXIF_OR_XMP, _JPEG_IPTC, _JPEG_END = b"\xff\xe1", b"\xff\xed", b"\xff\xd9"
 _PNG_METADATA = (b"eXIf", b"tEXt", b"zTXt", b"iTXt")
 _WEBP_HAS_EXIF, _WEBP_HAS_XMP = 0x08, 0x04
+_GIF_EXTENSION, _GIF_FRAME = b"!", b","
+_GIF_METADATA = (b"!\xfe", b"!\xff\x0bXMP DataXMP")
 
 
 def without_metadata(kind: str, data: bytes, orientation: int) -> bytes:
     """`kind` is Pillow's name for the format of an image that it has decoded."""
     # A big-endian TIFF header, and a directory whose one entry is the orientation.
     exif = b"MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x0112, 3, 1, orientation, 0, 0)
-    clean = _CLEANERS.get(kind)
-    return clean(data, exif if orientation > 1 else b"") if clean else data
+    return _CLEANERS[kind](data, exif if orientation > 1 else b"")
 
 
 def _jpeg(data: bytes, exif: bytes) -> bytes:
@@ -72,4 +73,28 @@ def _webp(data: bytes, exif: bytes) -> bytes:
     return bytes(kept)
 
 
-_CLEANERS: dict[str, Callable[[bytes, bytes], bytes]] = {"JPEG": _jpeg, "PNG": _png, "WEBP": _webp}
+def _gif(data: bytes, _exif: bytes) -> bytes:
+    """It has no EXIF. Comments and XMP are extension blocks."""
+    start = 13 + _gif_palette_size(data[10])
+    kept = bytearray(data[:start])
+    while data[start : start + 1] in (_GIF_EXTENSION, _GIF_FRAME):
+        is_frame = data.startswith(_GIF_FRAME, start) and start + 9 < len(data)
+        end = start + (11 + _gif_palette_size(data[start + 9]) if is_frame else 2)
+        while end < len(data) and data[end]:  # Pieces, each after its length, up to an empty one.
+            end += data[end] + 1
+        if not data.startswith(_GIF_METADATA, start):
+            kept += data[start : end + 1]
+        start = end + 1
+    return bytes(kept + data[start:])
+
+
+def _gif_palette_size(flags: int) -> int:
+    return 3 << ((flags & 7) + 1) if flags & 0x80 else 0
+
+
+_CLEANERS: dict[str, Callable[[bytes, bytes], bytes]] = {
+    "JPEG": _jpeg,
+    "PNG": _png,
+    "WEBP": _webp,
+    "GIF": _gif,
+}

@@ -29,3 +29,14 @@ def test_the_location_goes_and_the_picture_stays(upload_image, client, kind, ori
     assert after.tobytes() == before.tobytes()
     assert dict(after.getexif()) == ({Base.Orientation: 6} if orientation == 6 else {})
     assert upload_image(photo, expect=200)["url"] == made["url"]
+
+
+def test_a_gif_keeps_its_frames_and_loses_its_notes(upload_image, client):
+    frames = [Image.new("RGB", (40, 20), colour) for colour in ("red", "blue")]
+    options = {"save_all": True, "append_images": frames, "loop": 0}
+    plain = image_bytes("GIF", **options)
+    # XMP is written unsplit, before a ramp of bytes that leads any reader to the block's end.
+    xmp = b"!\xff\x0bXMP DataXMP<city>Baker Street</city>\x01" + bytes(range(255, -1, -1)) + b"\0"
+    noted = image_bytes("GIF", comment="Baker Street", **options)[:-1] + xmp + b";"
+
+    assert client.get(upload_image(noted)["url"]).content == plain
