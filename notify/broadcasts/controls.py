@@ -17,7 +17,7 @@ from core.errors import Conflict, Invalid
 from core.models import Notification
 from core.vocabulary import OUTSIDE_CHANNELS
 from inbox.models import InboxMessage
-from notify.broadcasts.models import FANNING_OUT, Broadcast, Outcome, Status
+from notify.broadcasts.models import FANNING_OUT, Broadcast, Status
 from notify.broadcasts.signals import broadcast_cancelled, broadcast_resumed
 from notify.broadcasts.wakeups import wake
 from notify.sending import retrying
@@ -171,11 +171,12 @@ def retry_failed(job: Broadcast, *, latest_template: bool = False) -> int:
         job = _lock_for(job, "retry-failed")
         if latest_template:
             retrying.take_latest(job.notification, _codes_of(job))
-        failures = job.outcomes.filter(outcome=Outcome.FAILURE)
+        failures = job.failures_to_retry()
+        retried = failures.count()
         if newest := failures.aggregate(newest=Max("pk"))["newest"]:
             change(job, {"retry_cursor": newest + 1})
         _continue(job)
-    retried, notifications = job.failure_count, [job.notification_id]
+    notifications = [job.notification_id]
     if job.notification.workflow:
         retried += retry_runs(job.notification_id)
         notifications = failed_messages(job.notification_id)

@@ -23,6 +23,9 @@ class Status(models.TextChoices):
 FANNING_OUT = (Status.SCHEDULED, Status.RUNNING)
 
 
+RUN_FAILED = "run_failed"  # An outcome's reason.
+
+
 class Outcome(models.TextChoices):
     SUCCESS = "success", _("Success")
     SKIPPED = "skipped", _("Skipped")
@@ -110,6 +113,10 @@ class Broadcast(models.Model):
 
     def __str__(self) -> str:
         return self.name or f"{self._meta.verbose_name} {self.pk}"
+
+    def failures_to_retry(self) -> models.QuerySet["RecipientOutcome"]:
+        """Not those whose run is gone: a new one would repeat the steps that had succeeded."""
+        return self.outcomes.filter(outcome=Outcome.FAILURE).exclude(reason=RUN_FAILED)
 
     @property
     def handled_count(self) -> int:

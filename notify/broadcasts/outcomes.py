@@ -19,7 +19,7 @@ from core.schemas import BlankAsNull, Output
 from core.vocabulary import OUTSIDE_CHANNELS
 from inbox.models import InboxMessage
 from notify.broadcasts.campaigns import Campaign
-from notify.broadcasts.models import Broadcast, RecipientOutcome
+from notify.broadcasts.models import RUN_FAILED, Broadcast, RecipientOutcome
 from notify.broadcasts.models import Outcome as Recorded
 from notify.workflows.models import Run, RunStatus, StepMessage
 from notify.workflows.stats import with_state
@@ -28,7 +28,6 @@ from outbox.queue.states import Reason, Status
 from outbox.stats.counts import counts_of
 
 EXPORT_PAGE_SIZE = 2000
-RUN_FAILED = "run_failed"
 NOT_GOING = (Status.DEAD, Status.SUPPRESSED, Status.CANCELLED)
 
 

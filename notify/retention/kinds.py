@@ -7,8 +7,10 @@ from typing import Any
 from django.db.models import Exists, F, Model, OuterRef, QuerySet
 from django.db.models.functions import Greatest
 
+from core.db.deletion import delete_rows, id_set
 from core.models import Notification
 from inbox.models import InboxMessage
+from notify.broadcasts.failed_runs import record_failed_runs
 from notify.broadcasts.models import Broadcast, RecipientOutcome
 from notify.broadcasts.models import Status as BroadcastStatus
 from notify.events.models import Event
@@ -57,6 +59,11 @@ def _is_at_rest(notification: str) -> list[Any]:
     ]
 
 
+def _delete_runs(ids: Collection[int]) -> None:
+    record_failed_runs(ids)
+    delete_rows(Run.objects.filter(pk__in=id_set(ids)))
+
+
 # In this order: a notification goes only when nothing points at it any more.
 KINDS = (
     Kind(
@@ -102,7 +109,13 @@ KINDS = (
         born="broadcast__created_at",
         describe=records.with_recipient,
     ),
-    Kind("workflow_runs", "workflow_runs_days", finished_runs(), describe=records.with_recipient),
+    Kind(
+        "workflow_runs",
+        "workflow_runs_days",
+        finished_runs(),
+        delete=_delete_runs,
+        describe=records.with_recipient,
+    ),
     Kind(
         "notifications",
         "entries_days",

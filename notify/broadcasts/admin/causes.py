@@ -10,8 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from core.admin.base import as_link
 from core.admin.jobs import Table
 from notify.broadcasts.campaigns import LATE
-from notify.broadcasts.models import Broadcast, Outcome
-from notify.broadcasts.outcomes import RUN_FAILED
+from notify.broadcasts.models import RUN_FAILED, Broadcast, Outcome
 from notify.sending.drafts import DUPLICATE, UNKNOWN
 from notify.workflows.models import Run, RunStatus
 from outbox.queue.states import Reason, Status

@@ -15,7 +15,7 @@ from notify.broadcasts.audience.pagers import Absentee, Pager, Start, last_recip
 from notify.broadcasts.campaigns import Campaign
 from notify.broadcasts.fanout.batches import skip, write_batch
 from notify.broadcasts.fanout.rounds import for_this_round
-from notify.broadcasts.models import Broadcast, Outcome, Status
+from notify.broadcasts.models import Broadcast, Status
 from notify.broadcasts.requests import FIRST_ZONE_LEAD, Audience
 from notify.broadcasts.signals import Completion, broadcast_completed
 from notify.pipeline.shared_addresses import forget_used_addresses
@@ -150,7 +150,7 @@ def _complete(job: Broadcast) -> None:
 
 def _retry_failures(job: Broadcast, campaign: Campaign, size: int) -> None:
     """Newest first, so that one who fails again, and gets a new row, is not met a second time."""
-    failures = job.outcomes.filter(outcome=Outcome.FAILURE, pk__lt=job.retry_cursor)
+    failures = job.failures_to_retry().filter(pk__lt=job.retry_cursor)
     rows = dict(failures.order_by("-pk").values_list("pk", "recipient")[:size])
     job.failure_count -= failures.filter(pk__in=rows).delete()[0]
     people = Recipient.objects.filter(pk__in=rows.values(), active=True)

@@ -7,6 +7,7 @@ import pytest
 
 from core.models import Notification, Recipient, Tenant
 from tests.fixtures.broadcasts import EVERYONE
+from tests.notify.retention.test_sweeping import pass_days, prune
 from tests.notify.workflows.steps import GATHER, MAIL, MINUTE, NOTE
 
 PAGES = "/admin/broadcasts/broadcast/"
@@ -129,3 +130,23 @@ def test_the_composer_takes_a_tenant(app, compose, start):
     composer.send(scope="all_active_users", title="Hi", tenant="acme")
     assert Notification.objects.get().tenant == "acme"
     assert composer.client.get(f"{PAGES}?q=acme").context["cl"].result_count == 1
+
+
+@pytest.mark.parametrize("is_merged", [False, True])
+def test_a_failure_outlasts_its_run(api, make_workflow, start, fan_out, advance, runs, is_merged):
+    make_workflow(*([GATHER] if is_merged else []), PLAN)
+    jobs = [fan_out(start()), fan_out(start())]
+    advance()
+    advance(60)
+    pass_days(31)
+    prune()
+    prune()  # Those merged into a digest go after it.
+    assert runs() == []
+
+    for job in jobs:
+        api.post(f"/broadcasts/{job['id']}/retry-failed", expect=200)
+        assert summary(fan_out(job)) == ("completed", 2, 1, 0)
+        path = f"/broadcasts/{job['id']}/recipients"
+        (failed,) = api.get(path, outcome="failure", expect=200)["items"]
+        assert (failed["recipient"], failed["reason"]) == ("u1", "run_failed")
+    assert runs() == []
