@@ -256,6 +256,7 @@ def calls(ids, app):
     yield write("core_recipient_topics", person, topic="second")
     yield write("core_recipient_topics", person, remove=ids["topic"])
     yield write("core_recipient_topics", person, unsubscribe=ids["topic"])
+    yield write("core_recipient_erase_visitor", app=app, address="visitor@example.com")
     yield Call("core_recipient_export", (person,))
     yield write("core_recipient_webhooks", person, verb="rotate", url=ids["webhook"])
     yield write("channels_account_test", ids["account"], address="a@example.com")

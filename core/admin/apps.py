@@ -233,7 +233,7 @@ def _section(code: str, row: Any) -> dict[str, Any]:
 
 def _row(section: dict[str, Any]) -> dict[str, str]:
     is_own = section["source"] == OWN_SOURCE
-    return section["titles"] | ({} if is_own else {"source": section["source"]})
+    return dict(section["titles"]) | ({} if is_own else {"source": section["source"]})
 
 
 @admin.register(App)
@@ -269,7 +269,8 @@ class AppAdmin(AppScopedAdmin):
     @admin.display(description=_("settings"))
     def other_values(self, app: App) -> str:
         names = ("default_preferences", "tracking", "sections", "strings", "retention")
-        return as_values({str(app._meta.get_field(n).verbose_name): getattr(app, n) for n in names})
+        labels = {field.name: str(field.verbose_name) for field in app._meta.fields}
+        return as_values({labels[name]: getattr(app, name) for name in names})
 
     def get_fieldsets(self, request: HttpRequest, obj: App | None = None) -> list[Any]:
         first = ["name", "code", "locale", "timezone", "delivery"]

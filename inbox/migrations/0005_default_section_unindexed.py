@@ -3,12 +3,14 @@
 Each old index serves until its successor is whole, and no step blocks a writer.
 """
 
+from typing import Any
+
 from django.contrib.postgres.operations import AddIndexConcurrently, RemoveIndexConcurrently
 from django.db import migrations, models
 from django.db.migrations.operations.base import Operation
 
 
-def rebuilt(name: str, **definition: object) -> list[Operation]:
+def rebuilt(name: str, **definition: Any) -> list[Operation]:
     successor = f"{name}_next"
     return [
         # An interrupted build leaves an invalid index behind.

@@ -24,6 +24,7 @@ POST /notifications:
     payload: null
     counts:
       inbox: 1
+      seen: 0
       read: 0
       pending: 1
       sent: 0

@@ -95,6 +95,7 @@ def test_the_count_is_one_query_that_fetches_no_settled_row(ada, inbox, make_mes
         # With so few rows, the planner must be told that it has no better way.
         cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off")
         cursor.execute("DROP INDEX message_by_section, message_by_folder")
+        cursor.execute("ALTER TABLE inbox_message DROP CONSTRAINT message_once_per_recipient")
         cursor.execute(f"EXPLAIN {unread.queries['count_few_unread']}", person)
         assert "Only Scan using message_unread on inbox_message message" in str(cursor.fetchall())
 

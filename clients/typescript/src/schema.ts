@@ -10166,6 +10166,7 @@ export interface operations {
                      *       "payload": null,
                      *       "counts": {
                      *         "inbox": 1,
+                     *         "seen": 0,
                      *         "read": 0,
                      *         "pending": 1,
                      *         "sent": 0,
@@ -10241,6 +10242,7 @@ export interface operations {
                      *       "payload": null,
                      *       "counts": {
                      *         "inbox": 1,
+                     *         "seen": 0,
                      *         "read": 0,
                      *         "pending": 1,
                      *         "sent": 0,

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('broadcasts', '0002_campaigns'),
+        ("broadcasts", "0002_campaigns"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='broadcast',
-            name='composer',
+            model_name="broadcast",
+            name="composer",
             field=models.JSONField(blank=True, null=True),
         ),
     ]

@@ -199,7 +199,7 @@ def test_a_database_of_a_newer_release_is_not_replaced(backup):
 
 def test_a_backup_of_an_older_release_is_migrated(backup, make_stack, settings):
     def without_retention(manifest, members):
-        manifest["migrations"].remove(["retention", "0001_initial"])
+        manifest["migrations"] = [key for key in manifest["migrations"] if key[0] != "retention"]
         manifest["tables"] = [t for t in manifest["tables"] if t["name"] != "retention_sweep"]
 
     rewrite(backup, without_retention)

@@ -71,14 +71,14 @@ def test_a_pause_is_the_reason_while_it_lasts(api, viewer, send, ada, mailbox):
 
     send(channels=["email"])
     for scope, words in (
-        ({}, "all delivery"),
-        ({"channel": "email"}, "the channel Email"),
-        ({"account": mailbox.code}, f"the account {mailbox.code}"),
+        ({}, "All delivery"),
+        ({"channel": "email"}, "The channel Email"),
+        ({"account": mailbox.code}, f"The account {mailbox.code}"),
     ):
         api.post("/outbox/pause", scope, expect=200)
-        assert all(f"has paused {words}, since 20" in text for text in both_pages(viewer))
+        assert all(f"{words} has been paused since 20" in text for text in both_pages(viewer))
         api.post("/outbox/resume", scope, expect=200)
-    assert not any("has paused" in text for text in both_pages(viewer))
+    assert not any("has been paused" in text for text in both_pages(viewer))
     for_one = queries()
     for _ in range(3):
         send(channels=["email"])

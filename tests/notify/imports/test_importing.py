@@ -251,7 +251,7 @@ def test_rows_and_kept_errors_have_limits(import_file, monkeypatch):
 @pytest.mark.parametrize("size", [1, 300])
 def test_a_batch_costs_the_same_queries_whatever_its_size(size, upload, django_assert_num_queries):
     job_id = int(upload(numbered(size))["id"])
-    with django_assert_num_queries(23):
+    with django_assert_num_queries(24):
         runner.run_slice(job_id)
 
 
