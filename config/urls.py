@@ -1,11 +1,9 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
-from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from config.flower.proxy import flower
-from config.web import probes
-from core.api.document import DocumentView
+from config.web import api_docs, probes
 from core.api.failures import unknown_route
 from notify.assets.public import serve_asset
 from notify.campaigns import urls as campaigns
@@ -45,8 +43,8 @@ api = [
 
 urlpatterns = [
     path("api/v1/", include(api)),
-    path("api/schema", DocumentView.as_view(), name="schema"),
-    path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
+    path("api/schema", api_docs.document, name="schema"),
+    path("api/docs", api_docs.page, name="api-docs"),
     re_path(r"^api/", unknown_route),
     path("hooks/", include("channels.hooks.urls")),
     path("readyz", probes.readyz),

@@ -107,7 +107,7 @@ def worker(queues: str, with_beat: bool) -> None:
 @notify.command()
 def beat() -> None:
     """Run the scheduler."""
-    roles.run_celery(_delivery_environment(), "beat")
+    roles.run_beat(_delivery_environment())
 
 
 @notify.command()

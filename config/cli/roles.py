@@ -68,23 +68,31 @@ def run_worker(environment: Environment, queues: Sequence[str], *, with_beat: bo
         from config.celery import load_only_delivery_tasks
 
         load_only_delivery_tasks()
-    run_celery(
-        environment,
-        "worker",
-        f"--queues={','.join(queues)}",
-        f"--concurrency={len(queues) + SPARE_WORKER_THREADS}",
-        f"--hostname={'+'.join(queues)}.{os.getpid()}@{socket.gethostname()}",
-        f"--heartbeat-interval={WORKER_HEARTBEAT_SECONDS}",
+    app = _prepared_celery(environment, "worker")
+    if with_beat:
+        from config.scheduler import run_beat_in_worker
+
+        run_beat_in_worker()
+    # Celery's command line would load a shell's libraries and Flower: 10 MB in each process.
+    worker = app.Worker(
+        queues=list(queues),
+        concurrency=len(queues) + SPARE_WORKER_THREADS,
+        hostname=f"{'+'.join(queues)}.{os.getpid()}@{socket.gethostname()}",
+        heartbeat_interval=WORKER_HEARTBEAT_SECONDS,
         # Workers share nothing but the database, so they need not know of each other.
-        "--without-gossip",
-        "--without-mingle",
-        with_beat=with_beat,
+        without_gossip=True,
+        without_mingle=True,
+        quiet=True,
     )
+    worker.start()
+    sys.exit(worker.exitcode)
 
 
-def run_celery(
-    environment: Environment, role: str, *arguments: str, with_beat: bool = False
-) -> None:
+def run_beat(environment: Environment) -> None:
+    _prepared_celery(environment, "beat").Beat(quiet=True).run()
+
+
+def _prepared_celery(environment: Environment, role: str) -> Any:
     import django
 
     from config.celery import app
@@ -98,14 +106,11 @@ def run_celery(
 
     from config.cli.memory import QuietWatch
     from config.observability.telemetry import start_observing
-    from config.scheduler import run_beat_in_worker
 
-    if with_beat:
-        run_beat_in_worker()
     start_observing(role)
     QuietWatch().start()
     tune_garbage_collector()
-    app.start(["--quiet", role, *arguments])
+    return app
 
 
 def _allow_open_files(wanted: int) -> None:

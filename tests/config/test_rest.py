@@ -26,7 +26,7 @@ GIB = 2**30
 NOT_IN_A_WORKER = {
     *("apprise", "authlib", "boto3", "chardet", "drf_spectacular.openapi", "flower.app"),
     *("lxml", "markdown_it", "openpyxl", "opentelemetry", "PIL", "requests"),
-    *("rest_framework.views", "sentry_sdk", "unfold.admin", "config.urls"),
+    *("rest_framework.views", "sentry_sdk", "unfold.admin", "config.urls", "prompt_toolkit"),
 }
 START_A_WORKER = """
 import sys
@@ -38,7 +38,7 @@ from config.celery import app
 from config.cli.roles import run_worker
 from config.environment import load_environment
 
-app.start = lambda _: (app.loader.import_default_modules(), print(*sys.modules))
+app.Worker.start = lambda _: print(*sys.modules, file=sys.__stdout__)
 run_worker(load_environment(), ["control"], with_beat=True)
 """
 ANSWER_ONCE = """
