@@ -53,7 +53,8 @@ def test_every_source_path_exists(page):
     assert missing == []
 
 
-def test_the_readme_lists_every_page():
-    listed = {target for target, _ in links_of(ROOT / "README.md")}
+def test_the_manuals_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index, *(target for target, _ in links_of(index))}
 
     assert set(MANUAL) - listed == set()

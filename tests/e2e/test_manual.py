@@ -22,7 +22,7 @@ def blocks_of(page):
 
 @pytest.mark.extra
 def test_a_newcomer_can_follow_the_readme_and_the_tutorial():
-    commands, first_message = blocks_of("README.md")
+    (commands,) = blocks_of("README.md")
     demo, tests = commands.splitlines()
     shorthand, *steps = blocks_of("docs/tutorial/first-steps.md")
     clean = {k: v for k, v in os.environ.items() if not k.startswith(("NOTIFY_", "DJANGO_"))}
@@ -38,7 +38,6 @@ def test_a_newcomer_can_follow_the_readme_and_the_tutorial():
             running.wait_until(lambda: "Ctrl-C" in running.log.read_text(), every=0.2)
             clean["KEY"] = re.search(r"API key +(\S+)", running.log.read_text())[1]
 
-            assert '"inbox":1' in shell(first_message)
             for step in steps:
                 for call in re.split(r"^(?=api )", step, flags=re.MULTILINE)[1:]:
                     follow(call, partial(shell, shorthand + call))
