@@ -19,14 +19,16 @@ UPDATE outbox_entry SET reason = 'captured'
 MARK_NOTIFICATIONS = """
 WITH own AS (
     SELECT id, parent_broadcast_id FROM core_notification
-     WHERE id IN (SELECT notification_id FROM outbox_entry WHERE deleted_at IS NOT NULL)
+     WHERE id IN (SELECT notification_id FROM outbox_entry
+                   WHERE id > %s AND id <= %s AND deleted_at IS NOT NULL)
 )
 UPDATE core_notification SET has_deleted_dead_letters = true
  WHERE id IN (SELECT id FROM own UNION SELECT parent_broadcast_id FROM own)
+   AND NOT has_deleted_dead_letters
 """
 
 
-def mark_captured(apps: Any, schema_editor: Any) -> None:
+def mark_stored(apps: Any, schema_editor: Any) -> None:
     after = 0
     with schema_editor.connection.cursor() as cursor:
         while True:
@@ -34,13 +36,11 @@ def mark_captured(apps: Any, schema_editor: Any) -> None:
             if (last := cursor.fetchone()[0]) is None:
                 return
             cursor.execute(MARK_CAPTURED, [after, last])
+            cursor.execute(MARK_NOTIFICATIONS, [after, last])
             after = last
 
 
 class Migration(migrations.Migration):
     atomic = False
     dependencies = [("outbox", "0004_refusals"), ("core", "0003_deleted_dead_letters")]
-    operations = [
-        migrations.RunPython(mark_captured, migrations.RunPython.noop),
-        migrations.RunSQL([MARK_NOTIFICATIONS], migrations.RunSQL.noop),
-    ]
+    operations = [migrations.RunPython(mark_stored, migrations.RunPython.noop)]

@@ -3,23 +3,34 @@
 Each batch commits by itself and leaves nothing of what it has converted, so a rerun goes on.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 from uuid import uuid4
 
-from django.db import migrations, transaction
+from django.db import connection, migrations, transaction
 
 from channels.suppressions.suppression_list import digest
 from core.models import App as AppWithMethods
 
-BATCH = 2000
+BATCH = 500
 OUTSIDE_CHANNELS = ("email", "sms", "wechat", "push", "chat", "webhook")
 
 SENT_CHANNELS = """
 SELECT app_id, type, array_agg(DISTINCT channel) FILTER (WHERE recipient_id IS NOT NULL)
   FROM outbox_entry WHERE kind = 'message' GROUP BY app_id, type
+"""
+# Models would take ten times as long to build and to save.
+ADD_CONSENTS = """
+COPY preferences_consent (app_id, recipient_id, digest, subject, code, channel, granted, origin,
+                          source, in_force) FROM STDIN
+"""
+SAVE_PREFERENCES = """
+UPDATE core_recipient AS stored SET preferences = given.preferences
+  FROM json_to_recordset(%s) AS given (id bigint, preferences jsonb)
+ WHERE stored.id = given.id AND stored.id = ANY(%s::bigint[])
 """
 
 Answer = tuple[str, str, str, bool]  # Subject, code, channel, granted.
@@ -93,9 +104,10 @@ def convert_people(apps: Any, schema_editor: Any) -> None:
 
 def convert_batch(apps: Any, app_of: Any, ids: list[int]) -> None:
     recipient_model = apps.get_model("core", "Recipient")
-    consent_model = apps.get_model("preferences", "Consent")
     locked = recipient_model.objects.select_for_update(no_key=True).order_by("external_id")
-    people = list(locked.filter(pk__in=ids).only("app", "email", "phone", "preferences"))
+    people = list(
+        locked.filter(pk__in=ids).values_list("pk", "app", "email", "phone", "preferences")
+    )
     left = apps.get_model("preferences", "TopicMember").objects.filter(
         recipient__in=ids, subscribed=False
     )
@@ -110,39 +122,26 @@ def convert_batch(apps: Any, app_of: Any, ids: list[int]) -> None:
     ):
         addresses[pk].add(tuple(address))
 
-    consents = []
-    for person in people:
-        preferences = with_broadcast(person.preferences or {})
-        answers[person.pk] += take_answers(preferences)
-        person.preferences = preferences or None
-        theirs = addresses[person.pk] | {("email", person.email), ("sms", person.phone)}
-        for subject, code, channel, granted in answers[person.pk]:
-            digests = {
-                digest(app_of(person.app_id), on, address)
-                for on, address in theirs
-                if address and not granted and channel in ("", on)
-            }
+    consents, remaining = [], []
+    for pk, app_id, email, phone, stored in people:
+        preferences = with_broadcast(stored or {})
+        answers[pk] += take_answers(preferences)
+        remaining.append({"id": pk, "preferences": preferences or None})
+        theirs = addresses[pk] | {("email", email), ("sms", phone)}
+        hashed = {(on, digest(app_of(app_id), on, address)) for on, address in theirs if address}
+        for subject, code, channel, granted in answers[pk]:
+            digests = {each for on, each in hashed if not granted and channel in ("", on)}
+            # Only the person, or an operator for them, could leave a topic.
+            origin = "person" if subject == "topic" else ""
             consents += [
-                consent_model(
-                    app_id=person.app_id,
-                    recipient_id=person.pk,
-                    digest=each,
-                    subject=subject,
-                    code=code,
-                    channel=channel,
-                    granted=granted,
-                    source="unknown",
-                    # Only the person, or an operator for them, could leave a topic.
-                    origin="person" if subject == "topic" else "",
-                    in_force=True,
-                )
+                (app_id, pk, each, subject, code, channel, granted, origin, "unknown", True)
                 for each in (None, *digests)
             ]
-    consent_model.objects.bulk_create(consents)
-    emptied = [person.pk for person in people if person.preferences is None]
-    recipient_model.objects.filter(pk__in=emptied).update(preferences=None)
-    timed = [person for person in people if person.preferences]
-    recipient_model.objects.bulk_update(timed, ["preferences"], batch_size=200)
+    with connection.cursor() as cursor:
+        with cursor.copy(ADD_CONSENTS) as copy:
+            for consent in consents:
+                copy.write_row(consent)
+        cursor.execute(SAVE_PREFERENCES, [json.dumps(remaining), ids])
     left.delete()
 
 
