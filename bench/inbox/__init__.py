@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bench.harness import Bench, Figure
+from core.db.time_limits import long_work
 
 
 def run(bench: Bench) -> Iterator[Figure]:
@@ -10,7 +11,8 @@ def run(bench: Bench) -> Iterator[Figure]:
         bench.set_up_django(stack)
         from bench.inbox import pages, seeding, streams
 
-        app = seeding.fill(bench)
+        with long_work():
+            app = seeding.fill(bench)
         web = stack.start_web()
         yield from pages.measure(stack, app)
         yield from streams.measure(bench, stack, app, web)

@@ -10,6 +10,7 @@ from typing import Any
 from bench.harness import Baseline, Bench, Figure
 from bench.stats.console import add_people, console_figures
 from core.db.sql import Queries, as_json
+from core.db.time_limits import long_work
 from tests.stack import Api, Stack
 
 ENTRIES = 10_000_000
@@ -27,7 +28,8 @@ def run(bench: Bench) -> Iterator[Figure]:
         bench.set_up_django(stack)
         api = stack.new_app("figures")
         start = datetime.now(UTC) - PERIOD
-        app_id, total = fill(bench, stack, start)
+        with long_work():
+            app_id, total = fill(bench, stack, start)
         stack.start_web()
         counted = api.call("GET", "/outbox/stats")["total"]
         assert counted == total, f"The stats count {counted} of {total} entries."
