@@ -99,18 +99,12 @@ def claim(app: App, *, is_bulk: bool) -> list[Progress]:
 
 def _next_in_order(app: App, runs: list[ClaimedRun]) -> list[ClaimedRun]:
     """Leaves a run due while another worker has an older one of its recipient's."""
-    if not runs:
+    if not (due := {run.id: run.wake_at for run in runs if run.wake_at}):
         return []
-    held = dict(
-        queries.rows(
-            "passed_over",
-            app=app.pk,
-            is_bulk=runs[0].is_bulk,
-            before=max(run.wake_at for run in runs),
-            claimed=as_array(run.id for run in runs),
-        )
-    )
-    return [run for run in runs if run.wake_at <= held.get(run.recipient_id, run.wake_at)]
+    lane = {"app": app.pk, "is_bulk": runs[0].is_bulk}
+    rows = queries.rows("passed_over", **lane, before=max(due.values()), claimed=as_array(due))
+    held: dict[int, datetime] = dict(rows)
+    return [run for run in runs if due[run.id] <= held.get(run.recipient_id, due[run.id])]
 
 
 def _digests(app: App, runs: Sequence[ClaimedRun], now: datetime) -> dict[int, _Digest]:
