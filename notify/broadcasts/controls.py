@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Count, Max, QuerySet
 
 from core import audit
 from core.db.lookups import change
@@ -171,10 +171,10 @@ def retry_failed(job: Broadcast, *, latest_template: bool = False) -> int:
         job = _lock_for(job, "retry-failed")
         if latest_template:
             retrying.take_latest(job.notification, _codes_of(job))
-        failures = job.failures_to_retry()
-        retried = failures.count()
-        if newest := failures.aggregate(newest=Max("pk"))["newest"]:
-            change(job, {"retry_cursor": newest + 1})
+        failures = job.failures_to_retry().aggregate(count=Count("pk"), newest=Max("pk"))
+        retried: int = failures["count"]
+        if retried:
+            change(job, {"retry_cursor": failures["newest"] + 1})
         _continue(job)
     notifications = [job.notification_id]
     if job.notification.workflow:
