@@ -61,7 +61,7 @@ class IfLate(models.TextChoices):
     SKIP = "skip", _("Skip them")
 
 
-def _as_list(given: Any) -> Any:
+def as_list(given: Any) -> list[Any]:
     return given if isinstance(given, list) else [given]
 
 
@@ -69,7 +69,7 @@ Region = Annotated[str, Field(min_length=1, max_length=255)]
 OneOrMore = Annotated[
     list[T],
     Field(min_length=1, max_length=MAX_CHOICES),
-    BeforeValidator(_as_list, json_schema_input_type=str | list[str]),
+    BeforeValidator(as_list, json_schema_input_type=str | list[str]),
 ]
 
 

@@ -7,7 +7,7 @@ from core.models import App
 from notify.broadcasts import controls
 from notify.broadcasts.models import Broadcast, Status
 from notify.broadcasts.preparing.composing import NAMING_PEOPLE
-from notify.broadcasts.requests import AudienceScope
+from notify.broadcasts.requests import AudienceScope, as_list
 from notify.privacy.marks import ERASED, Marks
 from notify.privacy.notifications import empty_unshared, rewrite, scrubbed_request
 from notify.segments.models import FrozenFilter, Segment
@@ -58,7 +58,7 @@ def _audience_of(form: dict[str, Any]) -> dict[str, Any]:
     fields = ("people", "pasted_people") if form.get("scope") == AudienceScope.USER_IDS else ()
     wanted = form.get("filter")
     return {
-        "user_ids": [each for name in fields for each in _as_list(form.get(name) or [])],
+        "user_ids": [each for name in fields for each in as_list(form.get(name) or [])],
         "filter": wanted if isinstance(wanted, dict) else {},
     }
 
@@ -68,14 +68,10 @@ def _is_only_for(audience: dict[str, Any], marks: Marks) -> bool:
         return all(each == marks.id for each in listed)
     wanted = audience.get("filter", {})
     if wanted.get("field") in _NAMING_FIELDS and wanted.get("op") in ("eq", "in"):
-        values = _as_list(wanted.get("value"))
+        values = as_list(wanted.get("value"))
         scrubbed = marks.certain.scrub(values)
         return scrubbed != values and all(each == ERASED for each in scrubbed)
     return bool(audience.get("user_id") == marks.id)
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _scrubbed_filter(part: Any, marks: Marks) -> Any:
